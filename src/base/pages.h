@@ -1,0 +1,15 @@
+/* Large allocations, for which page faults cost more than the first pass over the data. */
+#ifndef HD_BASE_PAGES_H
+#define HD_BASE_PAGES_H
+
+#include <stddef.h>
+
+#define HD_HUGE_PAGE ((size_t)2 << 20)
+
+/* A hint; it does nothing for a small range. */
+void hd_prefer_huge_pages(void *memory, size_t bytes);
+
+/* calloc() with that hint, which gives a valid pointer for no items too. */
+void *hd_table(size_t count, size_t item_size);
+
+#endif

@@ -1,0 +1,27 @@
+/* What a user can set on a context. Each setting is declared once, in settings.c. */
+#ifndef HD_BASE_SETTINGS_H
+#define HD_BASE_SETTINGS_H
+
+#include "base/error.h"
+
+typedef enum hd_device { HD_DEVICE_AUTO, HD_DEVICE_CPU, HD_DEVICE_GPU } hd_device;
+
+extern const char *const hd_device_names[];
+
+/* 0 leaves the choice to heddle. */
+typedef struct hd_settings {
+    uint64_t threads;
+    uint64_t tile;
+    uint64_t memory;
+    int device; /* an hd_device */
+} hd_settings;
+
+bool hd_settings_set(hd_settings *settings, const char *name, const char *value, hd_error *error);
+
+/* Applies each HEDDLE_<NAME> variable that is set. */
+bool hd_settings_read_environment(hd_settings *settings, hd_error *error);
+
+/* The name, the form of the value and the help of setting `index`. False past the last. */
+bool hd_settings_describe(size_t index, const char **name, const char **form, const char **help);
+
+#endif

@@ -1,0 +1,73 @@
+/* An op: one table entry that says how a kernel is checked and how it is cut into launches. */
+#ifndef HD_OPS_OP_H
+#define HD_OPS_OP_H
+
+#include "graph/graph.h"
+#include "ops/stage.h"
+
+typedef struct hd_tiler hd_tiler;
+
+/* How a kernel wants one input. It starts out as {.any = true} with the array's own dtype. */
+typedef struct hd_need {
+    bool any;           /* whatever tiling the array has */
+    hd_extents extents; /* otherwise these, by the input's own axes; clipped to its shape */
+    heddle_dtype dtype; /* converted where it differs */
+} hd_need;
+
+/* One kernel on its way to stages. */
+typedef struct hd_lowering {
+    hd_tiler *tiler;
+    const hd_graph *graph;
+    const hd_kernel *kernel;
+    int64_t tile; /* the edge of a square tile */
+    /* The tiling that the first result's readers would like, or else the default one. An op may
+     * ignore it: a retile then makes up the difference. */
+    hd_extents wish;
+    bool is_read;          /* a kernel or an output reads one of the results */
+    const hd_grid *inputs; /* for `lower`: as `needs` asked for them */
+    hd_grid *results;      /* `lower` fills these in */
+    hd_error *error;
+} hd_lowering;
+
+typedef struct hd_op {
+    hd_signature signature; /* first, so that a kernel's signature leads to its op */
+    /* The whole kernel's arithmetic, which picks the default tile size. NULL where it is at most
+     * a few operations for each element. */
+    double (*flops)(const hd_graph *graph, const hd_kernel *kernel);
+    /* Says how it wants its inputs, from shapes, tile and wish alone. NULL: as they are. */
+    void (*needs)(const hd_lowering *lowering, hd_need *needs);
+    /* Makes the results' grids, and the stages that write every tile of them. */
+    bool (*lower)(const hd_lowering *lowering);
+} hd_op;
+
+static inline const hd_op *hd_op_of(const hd_kernel *kernel)
+{
+    return (const hd_op *)kernel->signature;
+}
+
+/* What `lower` builds with. Each fills in lowering->error when it fails. */
+
+/* A new tiled array, for a result or for the kernel's own use. Extents are clipped to the shape. */
+bool hd_new_grid(const hd_lowering *lowering, const hd_shape *shape, heddle_dtype dtype,
+                 const hd_extents *extents, hd_grid *grid);
+
+/* The same tiles under a shape that only adds or drops axes of length 1: a vector as a matrix. */
+bool hd_alias_grid(const hd_lowering *lowering, hd_grid grid, const hd_shape *shape,
+                   hd_grid *alias);
+
+/* The same values under other extents or another dtype; `grid` itself where nothing differs. */
+bool hd_retile(const hd_lowering *lowering, hd_grid grid, const hd_extents *extents,
+               heddle_dtype dtype, hd_grid *retiled);
+
+bool hd_add_stage(const hd_lowering *lowering, const hd_stage_spec *spec);
+
+/* Makes the kernel's later stages wait until every tile of `grid` is written. */
+bool hd_wait_for(const hd_lowering *lowering, hd_grid grid);
+
+/* Memory that lives as long as the stages, for params that point to a list. Zeroed. */
+void *hd_lowering_alloc(const hd_lowering *lowering, size_t bytes);
+
+/* Copies into its one output, with conversion, the part that each input covers of it. */
+extern const hd_routine hd_copy_routine;
+
+#endif
