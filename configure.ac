@@ -1,0 +1,39 @@
+AC_PREREQ([2.69])
+AC_INIT([heddle], [0.1.0])
+AC_CONFIG_SRCDIR([src/heddle.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-override -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+LT_INIT([disable-static])
+PKG_PROG_PKG_CONFIG
+PKG_INSTALLDIR
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
+WARNING_CFLAGS="-Wall -Wextra -Wconversion"
+AS_IF([test "x$enable_werror" = xyes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
+AC_SUBST([WARNING_CFLAGS])
+
+HEDDLE_CHECK_MPI
+HEDDLE_CHECK_OPENBLAS
+HEDDLE_REQUIRE([HWLOC], [hwloc >= 2.0], [libhwloc-dev])
+HEDDLE_REQUIRE([CJSON], [libcjson], [libcjson-dev])
+HEDDLE_REQUIRE_LIBRARY([CSV], [csv.h], [csv], [csv_parse], [libcsv-dev])
+
+heddle_saved_LIBS=$LIBS
+AC_SEARCH_LIBS([dlopen], [dl])
+AC_SUBST([SYSTEM_LIBS], ["$LIBS -lm -pthread"])
+LIBS=$heddle_saved_LIBS
+
+HEDDLE_CHECK_CUDA
+
+dnl Only the tests and the benchmarks need these.
+HEDDLE_OPTIONAL([CHECK], [check])
+HEDDLE_OPTIONAL([SCALAPACK], [scalapack-openmpi scalapack])
+HEDDLE_OPTIONAL([STARPU], [starpu-1.4 starpu-1.3])
+
+AC_CONFIG_FILES([Makefile heddle.pc])
+AC_OUTPUT

@@ -1,0 +1,17 @@
+libcore_la_SOURCES += \
+	src/base/arena.c \
+	src/base/arena.h \
+	src/base/clock.h \
+	src/base/error.c \
+	src/base/error.h \
+	src/base/names.h \
+	src/base/numbers.h \
+	src/base/pages.c \
+	src/base/pages.h \
+	src/base/settings.h \
+	src/base/text.c \
+	src/base/text.h \
+	src/base/vector.c \
+	src/base/vector.h \
+	src/base/view.c \
+	src/base/view.h
