@@ -4,10 +4,13 @@ libcore_la_SOURCES += \
 	src/base/clock.h \
 	src/base/error.c \
 	src/base/error.h \
+	src/base/heap.h \
+	src/base/names.c \
 	src/base/names.h \
 	src/base/numbers.h \
 	src/base/pages.c \
 	src/base/pages.h \
+	src/base/settings.c \
 	src/base/settings.h \
 	src/base/text.c \
 	src/base/text.h \

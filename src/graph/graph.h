@@ -69,7 +69,7 @@ struct hd_graph {
     HD_VECTOR(hd_kernel) kernels;
     HD_VECTOR(hd_array) arrays;
     HD_VECTOR(hd_output) outputs;
-    hd_names ids;
+    hd_names ids, output_paths;
     hd_arena arena;
     bool reads_ahead; /* some kernel depends on itself or on a later one */
 };

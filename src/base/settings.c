@@ -1,0 +1,101 @@
+#include "base/settings.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "base/text.h"
+
+const char *const hd_device_names[] = {"auto", "cpu", "gpu", NULL};
+
+typedef struct setting {
+    const char *name, *form, *help;
+    enum { COUNT, BYTES, CHOICE } kind;
+    size_t offset;
+    uint64_t most;
+    const char *const *choices;
+} setting;
+
+static const setting table[] = {
+    {"threads", "N", "threads for each rank (default: one on each of its cores)", COUNT,
+     offsetof(hd_settings, threads), .most = 1024},
+    {"tile", "N", "edge of a square tile (default: from the job and the machine)", COUNT,
+     offsetof(hd_settings, tile), .most = 1 << 24},
+    {"device", "auto|cpu|gpu", "where kernels run (default: auto)", CHOICE,
+     offsetof(hd_settings, device), .choices = hd_device_names},
+    {"memory", "SIZE", "memory for each rank's tiles, such as 8G (default: from the machine)",
+     BYTES, offsetof(hd_settings, memory), .most = 0},
+};
+
+static bool parse_count(const char *text, uint64_t most, uint64_t *count, hd_error *error)
+{
+    char *rest = NULL;
+    errno = 0;
+    const uint64_t value = strtoull(text, &rest, 10);
+    if (errno || *rest || value < 1 || value > most)
+        return hd_invalid(error, "must be a whole number from 1 to %" PRIu64 ", not \"%.100s\"",
+                          most, text);
+    *count = value;
+    return true;
+}
+
+static bool parse_size(const char *text, uint64_t *bytes, hd_error *error)
+{
+    uint64_t value = 0;
+    if (!hd_parse_bytes(text, &value) || value == 0)
+        return hd_invalid(error, "must be a size such as 512M or 8G, not \"%.100s\"", text);
+    *bytes = value;
+    return true;
+}
+
+static bool apply(hd_settings *settings, const setting *entry, const char *value, hd_error *error)
+{
+    void *field = (char *)settings + entry->offset;
+    switch (entry->kind) {
+    case COUNT:
+        return parse_count(value, entry->most, field, error);
+    case BYTES:
+        return parse_size(value, field, error);
+    case CHOICE:
+        break;
+    }
+    return hd_parse_choice(entry->choices, value, field, error);
+}
+
+bool hd_settings_set(hd_settings *settings, const char *name, const char *value, hd_error *error)
+{
+    hd_suggestion nearest = {.word = name};
+    for (size_t i = 0; i < HD_COUNT(table); i++) {
+        if (strcmp(table[i].name, name) == 0)
+            return apply(settings, &table[i], value, error) || hd_fail_in(error, "%s", name);
+        hd_suggestion_offer(&nearest, table[i].name);
+    }
+    return hd_invalid(error, "unknown setting \"%.100s\"%s", name,
+                      hd_suggestion_text(&nearest).text);
+}
+
+bool hd_settings_read_environment(hd_settings *settings, hd_error *error)
+{
+    for (size_t i = 0; i < HD_COUNT(table); i++) {
+        hd_text variable = {"HEDDLE_"};
+        for (const char *c = table[i].name; *c; c++)
+            hd_text_add(&variable, "%c", *c == '-' ? '_' : toupper((unsigned char)*c));
+        const char *value = getenv(variable.text);
+        if (value && *value && !apply(settings, &table[i], value, error))
+            return hd_fail_in(error, "%s", variable.text);
+    }
+    return true;
+}
+
+bool hd_settings_describe(size_t index, const char **name, const char **form, const char **help)
+{
+    if (index >= HD_COUNT(table))
+        return false;
+    *name = table[index].name;
+    *form = table[index].form;
+    *help = table[index].help;
+    return true;
+}

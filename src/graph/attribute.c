@@ -1,0 +1,84 @@
+#include "graph/attribute.h"
+
+#include <math.h>
+
+#include "base/text.h"
+
+/* Above this, a double no longer holds every whole number. */
+#define LARGEST_EXACT 0x1p53
+
+static hd_value value_of(const hd_attribute *attribute, double number)
+{
+    return attribute->kind == HD_NUMBER ? (hd_value){.number = number}
+                                        : (hd_value){.integer = (int64_t)number};
+}
+
+hd_value hd_attribute_default(const hd_attribute *attribute)
+{
+    return attribute->kind == HD_LIST ? (hd_value){.list = NULL}
+                                      : value_of(attribute, attribute->fallback);
+}
+
+static bool check_number(const hd_attribute *attribute, double number, hd_error *error)
+{
+    const bool whole = attribute->kind != HD_NUMBER;
+    if (whole && number != floor(number))
+        return hd_invalid(error, "must be a whole number, not %.15g", number);
+    const bool bounded = attribute->least != 0 || attribute->most != 0;
+    if (!bounded && !whole)
+        return true;
+    const double least = bounded ? attribute->least : -LARGEST_EXACT;
+    const double most = bounded ? attribute->most : LARGEST_EXACT;
+    if (!(number >= least && number <= most))
+        return hd_invalid(error, "must be from %.16g to %.16g, not %.16g", least, most, number);
+    return true;
+}
+
+static bool parse_list(const hd_attribute *attribute, const double *items, size_t count,
+                       hd_arena *arena, hd_value *value, hd_error *error)
+{
+    hd_list *list = hd_arena_alloc(arena, sizeof *list + count * sizeof list->items[0]);
+    if (!list)
+        return hd_out_of_memory(error);
+    for (; list->count < count; list->count++) {
+        if (!check_number(attribute, items[list->count], error))
+            return false;
+        list->items[list->count] = (int64_t)items[list->count];
+    }
+    value->list = list;
+    return true;
+}
+
+bool hd_attribute_parse(const hd_attribute *attribute, const hd_given *given, hd_arena *arena,
+                        hd_value *value, hd_error *error)
+{
+    int choice = 0;
+    switch (attribute->kind) {
+    case HD_FLAG:
+        if (given->kind > HD_GIVEN_NUMBER || (given->number != 0 && given->number != 1))
+            return hd_invalid(error, "must be true or false");
+        break;
+    case HD_INTEGER:
+    case HD_NUMBER:
+        if (given->kind != HD_GIVEN_NUMBER)
+            return hd_invalid(error, "must be a number");
+        if (!check_number(attribute, given->number, error))
+            return false;
+        break;
+    case HD_CHOICE:
+        if (given->kind != HD_GIVEN_TEXT)
+            return hd_invalid(error, "must be a string, such as \"%s\"", attribute->choices[0]);
+        if (!hd_parse_choice(attribute->choices, given->text, &choice, error))
+            return false;
+        value->integer = choice;
+        return true;
+    case HD_LIST:
+        if (given->kind == HD_GIVEN_NUMBER)
+            return parse_list(attribute, &given->number, 1, arena, value, error);
+        if (given->kind != HD_GIVEN_LIST)
+            return hd_invalid(error, "must be a list of whole numbers");
+        return parse_list(attribute, given->items, given->count, arena, value, error);
+    }
+    *value = value_of(attribute, given->number);
+    return true;
+}

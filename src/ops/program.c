@@ -1,0 +1,29 @@
+#include "ops/program.h"
+
+#include <stdlib.h>
+
+void hd_program_clear(hd_program *program)
+{
+    free(program->stages.items);
+    free(program->tile_bytes.items);
+    hd_arena_clear(&program->arena);
+    *program = (hd_program){0};
+}
+
+bool hd_launch_init(hd_launch *launch, const hd_program *program)
+{
+    /* Whole cache lines, since each thread has one of these and writes it all the time. */
+    const size_t capacity = hd_round_up(program->most_tiles + 1, HD_CACHE_LINE / sizeof(hd_tile));
+    hd_tile *tiles = aligned_alloc(HD_CACHE_LINE, 2 * capacity * sizeof *tiles);
+    if (!tiles)
+        return false;
+    *launch =
+        (hd_launch){.reads = tiles, .writes = tiles + capacity, .capacity = (uint32_t)capacity};
+    return true;
+}
+
+void hd_launch_clear(hd_launch *launch)
+{
+    free(launch->reads);
+    *launch = (hd_launch){0};
+}

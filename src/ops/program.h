@@ -1,0 +1,68 @@
+/* A graph cut into stages. Every rank makes the same one, so commands name launches by number. */
+#ifndef HD_OPS_PROGRAM_H
+#define HD_OPS_PROGRAM_H
+
+#include "graph/graph.h"
+#include "ops/stage.h"
+
+enum { HD_MAX_TILES = 1 << 26 };
+
+typedef struct hd_stage {
+    hd_rule *rule;
+    const void *params;
+    const hd_tile *gates; /* the first step of each chain also waits for these */
+    uint32_t gate_count;
+    uint32_t kernel;
+    uint32_t chain_count;
+    uint8_t flags;
+    uint8_t priority; /* an hd_priority, with what it inherits from its dependents */
+    uint8_t device;   /* an hd_device, with the settings applied */
+} hd_stage;
+
+/* All zeros is an empty program. */
+typedef struct hd_program {
+    const hd_graph *graph;
+    int64_t tile;
+    HD_VECTOR(hd_stage) stages; /* in dependency order, with each kernel's together */
+    HD_VECTOR(uint64_t) tile_bytes;
+    uint32_t chain_count;
+    uint32_t most_tiles; /* that any launch reads, or writes */
+    uint64_t total_bytes;
+    hd_arena arena;
+} hd_program;
+
+void hd_program_clear(hd_program *program);
+
+/* Gives `launch` room to describe any launch of the program. False when out of memory. */
+bool hd_launch_init(hd_launch *launch, const hd_program *program);
+void hd_launch_clear(hd_launch *launch);
+
+static inline void hd_stage_describe(const hd_stage *stage, uint32_t chain, uint32_t step,
+                                     hd_launch *launch)
+{
+    *launch = (hd_launch){.steps = 1,
+                          .reads = launch->reads,
+                          .writes = launch->writes,
+                          .capacity = launch->capacity,
+                          .reuse = HD_NONE,
+                          .home_row = HD_NONE,
+                          .home_column = HD_NONE};
+    stage->rule(stage->params, chain, step, launch);
+    for (uint32_t i = 0; step == 0 && i < stage->gate_count; i++)
+        hd_launch_wait(launch, stage->gates[i]);
+}
+
+/* How many of the launch's reads the routine is given. */
+static inline uint32_t hd_launch_input_count(const hd_launch *launch)
+{
+    return launch->routine->ignores_inputs ? 0 : launch->read_count - launch->wait_count;
+}
+
+/* The dtype under which a launch is looked up and timed. */
+static inline heddle_dtype hd_launch_dtype(const hd_launch *launch)
+{
+    const hd_tile *tile = launch->write_count ? launch->writes : launch->reads;
+    return launch->write_count + launch->read_count ? tile->layout->dtype : HEDDLE_F64;
+}
+
+#endif

@@ -1,0 +1,233 @@
+#include "ops/tiler.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/pages.h"
+#include "ops/lowering.h"
+
+/* An array under a tiling or dtype that some reader needed. */
+typedef struct variant {
+    hd_grid grid;
+    struct variant *next;
+} variant;
+
+/* What the backward pass learns from an array's readers, and what the forward pass adds. */
+typedef struct array_notes {
+    const hd_extents *wish;
+    variant *variants;
+    bool is_read;
+    uint8_t priority; /* on a kernel's first result: the kernel's, with what it inherits */
+} array_notes;
+
+typedef struct pass {
+    hd_tiler tiler;
+    hd_lowering lowering;
+    hd_device device;
+    array_notes *notes;
+    hd_grid *grids;
+    hd_tile *tokens; /* for arrays that an `after` waits for */
+    HD_VECTOR(hd_need) needs;
+    HD_VECTOR(hd_grid) inputs;
+} pass;
+
+int64_t hd_default_tile(const hd_graph *graph, size_t cores, size_t gpus)
+{
+    /* Below the least, BLAS loses speed; above the most, it gains none. */
+    const double least = gpus ? 1024 : 256;
+    const double most = gpus ? 4096 : 1024;
+    double flops = 0;
+    for (size_t i = 0; i < graph->kernels.count; i++) {
+        const hd_kernel *kernel = &graph->kernels.items[i];
+        if (hd_op_of(kernel)->flops)
+            flops = fmax(flops, hd_op_of(kernel)->flops(graph, kernel));
+    }
+    /* As if the heaviest kernel were a factorisation, whose critical path leaves processors idle
+     * unless each has some dozens of tiles. */
+    const double edge = cbrt(3 * flops) / (7 * sqrt((double)(gpus ? gpus : cores)));
+    return (int64_t)(fmin(fmax(edge, least), most) / 128) * 128;
+}
+
+/* Points the lowering at a kernel, and asks its op how it wants its inputs. */
+static bool turn_to(pass *p, uint32_t index)
+{
+    hd_lowering *lowering = &p->lowering;
+    const hd_graph *graph = lowering->graph;
+    const hd_kernel *kernel = lowering->kernel = &graph->kernels.items[index];
+    const array_notes *notes = &p->notes[kernel->first_result];
+    lowering->wish = notes->wish
+                         ? *notes->wish
+                         : hd_default_extents(&hd_result(graph, kernel, 0)->shape, lowering->tile);
+    lowering->is_read = false;
+    for (uint32_t i = 0; i < hd_result_count(kernel->signature); i++)
+        lowering->is_read |= notes[i].is_read;
+    if (!hd_op_of(kernel)->needs)
+        return true;
+    if (!hd_vector_reserve(&p->needs, kernel->input_count))
+        return hd_out_of_memory(lowering->error);
+    for (uint32_t i = 0; i < kernel->input_count; i++)
+        p->needs.items[i] = (hd_need){.any = true, .dtype = hd_input(graph, kernel, i)->dtype};
+    hd_op_of(kernel)->needs(lowering, p->needs.items);
+    return true;
+}
+
+static bool pass_wishes_back(pass *p, uint32_t index)
+{
+    if (!turn_to(p, index))
+        return false;
+    const hd_kernel *kernel = p->lowering.kernel;
+    for (uint32_t i = 0; i < kernel->input_count; i++) {
+        array_notes *notes = &p->notes[kernel->inputs[i]];
+        /* Among several readers, a heavy one has its way. */
+        if (p->needs.items[i].any || (notes->wish && !hd_op_of(kernel)->flops))
+            continue;
+        hd_extents *wish = hd_lowering_alloc(&p->lowering, sizeof *wish);
+        if (!wish)
+            return false;
+        *wish = hd_clip_extents(&p->needs.items[i].extents,
+                                &hd_input(p->lowering.graph, kernel, i)->shape);
+        notes->wish = wish;
+    }
+    return true;
+}
+
+static bool look_back_from(pass *p, uint32_t index)
+{
+    const hd_graph *graph = p->lowering.graph;
+    const hd_kernel *kernel = &graph->kernels.items[index];
+    uint8_t *priority = &p->notes[kernel->first_result].priority;
+    *priority = (uint8_t)HD_MAX(*priority, kernel->priority);
+    for (uint32_t i = 0; i < kernel->input_count; i++)
+        p->notes[kernel->inputs[i]].is_read = true;
+    /* Readers inherit nothing from `low`, which is where everything starts. */
+    for (uint32_t i = 0; *priority > HD_LOW && i < hd_dependency_count(kernel); i++) {
+        const hd_kernel *earlier = &graph->kernels.items[hd_dependency(graph, kernel, i)];
+        uint8_t *inherited = &p->notes[earlier->first_result].priority;
+        *inherited = HD_MAX(*inherited, *priority);
+    }
+    return !hd_op_of(kernel)->needs || pass_wishes_back(p, index);
+}
+
+static bool supply(pass *p, uint32_t array, const hd_need *need, hd_grid *grid)
+{
+    *grid = p->grids[array];
+    const hd_extents *extents = need->any ? &grid->layout->extent : &need->extents;
+    if (hd_layout_is(grid->layout, extents, need->dtype))
+        return true;
+    variant **found = &p->notes[array].variants;
+    while (*found && !hd_layout_is((*found)->grid.layout, extents, need->dtype))
+        found = &(*found)->next;
+    if (!*found) {
+        *found = hd_lowering_alloc(&p->lowering, sizeof **found);
+        if (!*found)
+            return false;
+        /* Later readers share it, so it must be as urgent as the most urgent of them. */
+        const hd_graph *graph = p->lowering.graph;
+        const hd_kernel *maker = &graph->kernels.items[graph->arrays.items[array].kernel];
+        p->tiler.priority = p->notes[maker->first_result].priority;
+        if (!hd_retile(&p->lowering, *grid, extents, need->dtype, &(*found)->grid))
+            return false;
+    }
+    *grid = (*found)->grid;
+    return true;
+}
+
+static bool supply_inputs(pass *p)
+{
+    const hd_kernel *kernel = p->lowering.kernel;
+    if (!hd_vector_reserve(&p->inputs, kernel->input_count))
+        return hd_out_of_memory(p->lowering.error);
+    p->lowering.inputs = p->inputs.items;
+    for (uint32_t i = 0; i < kernel->input_count; i++) {
+        if (!hd_op_of(kernel)->needs)
+            p->inputs.items[i] = p->grids[kernel->inputs[i]];
+        else if (!supply(p, kernel->inputs[i], &p->needs.items[i], &p->inputs.items[i]))
+            return false;
+    }
+    return true;
+}
+
+/* Joins are shared like retiles, so all are made before any becomes a gate of this kernel. */
+static bool gate_after(pass *p)
+{
+    const hd_kernel *kernel = p->lowering.kernel;
+    size_t count = 0;
+    for (uint32_t i = 0; i < kernel->after_count; i++) {
+        const hd_kernel *earlier = &p->lowering.graph->kernels.items[kernel->after[i]];
+        p->tiler.priority = p->notes[earlier->first_result].priority;
+        for (uint32_t result = 0; result < hd_result_count(earlier->signature); result++) {
+            const uint32_t array = earlier->first_result + result;
+            if (!p->tokens[array].layout &&
+                !hd_join(&p->lowering, p->grids[array], &p->tokens[array]))
+                return false;
+            if (!hd_vector_reserve(&p->tiler.gates, count + 1))
+                return hd_out_of_memory(p->lowering.error);
+            p->tiler.gates.items[count++] = p->tokens[array];
+        }
+    }
+    p->tiler.gates.count = p->tiler.after_gates = count;
+    return true;
+}
+
+static void start_stages_of(pass *p, const hd_kernel *kernel)
+{
+    const bool overruled = p->device == HD_DEVICE_CPU || kernel->device == HD_DEVICE_AUTO;
+    p->lowering.kernel = kernel;
+    p->tiler.device = overruled ? p->device : kernel->device;
+    p->tiler.priority = p->notes[kernel->first_result].priority;
+}
+
+static bool lower(pass *p, uint32_t index)
+{
+    if (!turn_to(p, index) || !supply_inputs(p) || !gate_after(p))
+        return false;
+    const hd_kernel *kernel = p->lowering.kernel;
+    start_stages_of(p, kernel);
+    p->lowering.results = &p->grids[kernel->first_result];
+    const bool ok = hd_op_of(kernel)->lower(&p->lowering);
+    p->tiler.gates.count = p->tiler.after_gates = 0;
+    return ok;
+}
+
+static bool run_passes(pass *p, const uint32_t *order)
+{
+    const hd_graph *graph = p->lowering.graph;
+    for (size_t i = 0; i < graph->outputs.count; i++)
+        p->notes[graph->outputs.items[i].array].is_read = true;
+    for (size_t i = graph->kernels.count; i-- > 0;)
+        if (!look_back_from(p, order[i]))
+            return false;
+    for (size_t i = 0; i < graph->kernels.count; i++)
+        if (!lower(p, order[i]))
+            return hd_fail_in(p->lowering.error, "%s", hd_kernel_text(graph, order[i]).text);
+    for (size_t i = 0; i < graph->outputs.count; i++) {
+        const hd_output *output = &graph->outputs.items[i];
+        start_stages_of(p, &graph->kernels.items[graph->arrays.items[output->array].kernel]);
+        if (!hd_store(&p->lowering, p->grids[output->array], output->sink))
+            return false;
+    }
+    return true;
+}
+
+bool hd_tile_graph(const hd_graph *graph, const uint32_t *order, int64_t tile, hd_device device,
+                   hd_program *program, hd_error *error)
+{
+    *program = (hd_program){.graph = graph, .tile = tile};
+    pass p = {.tiler.program = program,
+              .lowering = {.tiler = &p.tiler, .graph = graph, .tile = tile, .error = error},
+              .device = device,
+              .notes = hd_table(graph->arrays.count, sizeof *p.notes),
+              .grids = hd_table(graph->arrays.count, sizeof *p.grids),
+              .tokens = hd_table(graph->arrays.count, sizeof *p.tokens)};
+    const bool allocated = p.notes && p.grids && p.tokens &&
+                           hd_vector_reserve(&program->stages, graph->kernels.count) &&
+                           hd_vector_reserve(&program->tile_bytes, graph->arrays.count);
+    const bool ok = allocated ? run_passes(&p, order) : hd_out_of_memory(error);
+    free(p.notes);
+    free(p.grids);
+    free(p.tokens);
+    free(p.needs.items);
+    free(p.inputs.items);
+    free(p.tiler.gates.items);
+    return ok;
+}

@@ -1,0 +1,85 @@
+/* Loading inputs and storing outputs are launches, so they stream and run on every rank. */
+#include "ops/lowering.h"
+#include "ops/registry.h"
+
+typedef struct transfer {
+    hd_grid grid;
+    hd_source *source;
+    hd_sink *sink;
+} transfer;
+
+static bool load_tile(const hd_call *call, hd_error *error)
+{
+    hd_source *source = ((const transfer *)call->params)->source;
+    return hd_shape_size(&call->out[0].shape) == 0 || source->read(source, &call->out[0], error);
+}
+
+static bool store_tile(const hd_call *call, hd_error *error)
+{
+    hd_sink *sink = ((const transfer *)call->params)->sink;
+    return hd_shape_size(&call->in[0].shape) == 0 || sink->write(sink, &call->in[0], error);
+}
+
+static const hd_routine load_routine = {.name = "load", .cpu = load_tile, .streams = true};
+static const hd_routine store_routine = {.name = "store", .cpu = store_tile, .streams = true};
+
+static void describe_load(const void *params, uint32_t chain, uint32_t step, hd_launch *launch)
+{
+    (void)step;
+    launch->routine = &load_routine;
+    hd_launch_write(launch, hd_tile_of(((const transfer *)params)->grid, chain));
+}
+
+static void describe_store(const void *params, uint32_t chain, uint32_t step, hd_launch *launch)
+{
+    (void)step;
+    launch->routine = &store_routine;
+    hd_launch_read(launch, hd_tile_of(((const transfer *)params)->grid, chain));
+}
+
+static bool infer_input(const hd_graph *graph, const hd_kernel *kernel, hd_array *results,
+                        hd_error *error)
+{
+    (void)graph;
+    (void)error;
+    results->shape = kernel->source->shape;
+    results->dtype = kernel->source->dtype;
+    results->symmetric = kernel->source->symmetric;
+    return true;
+}
+
+static bool lower_input(const hd_lowering *lowering)
+{
+    transfer load = {.source = lowering->kernel->source};
+    if (!hd_new_grid(lowering, &load.source->shape, load.source->dtype, &lowering->wish,
+                     &load.grid))
+        return false;
+    lowering->results[0] = load.grid;
+    return hd_add_stage(
+        lowering, &(hd_stage_spec){describe_load, &load, sizeof load, load.grid.layout->tile_count,
+                                   1, HD_STAGE_SOURCE | HD_STAGE_ON_DEMAND | HD_STAGE_PLUMBING});
+}
+
+static const hd_op input_op = {
+    .signature = {.name = "input", .unlisted = true, .infer = infer_input}, .lower = lower_input};
+
+bool hd_graph_add_input(hd_graph *graph, const char *id, hd_source *source, uint32_t *array,
+                        hd_error *error)
+{
+    uint32_t kernel = 0;
+    if (!hd_graph_add(graph, &input_op.signature, id, &kernel, error)) {
+        source->destroy(source);
+        return false;
+    }
+    graph->kernels.items[kernel].source = source;
+    *array = graph->kernels.items[kernel].first_result;
+    return true;
+}
+
+bool hd_store(const hd_lowering *lowering, hd_grid grid, hd_sink *sink)
+{
+    const transfer store = {.grid = grid, .sink = sink};
+    return hd_add_stage(
+        lowering, &(hd_stage_spec){describe_store, &store, sizeof store, grid.layout->tile_count, 1,
+                                   HD_STAGE_PLUMBING | (sink->parallel ? 0U : HD_STAGE_ON_ROOT)});
+}

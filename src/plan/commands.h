@@ -1,0 +1,51 @@
+/* The stream of commands that the coordinator gives each node, and what comes back.
+ *
+ * Commands name a node's tiles by slot. The coordinator hands out slots, so a worker finds a tile
+ * by indexing. A command depends only on commands that were issued before it, on any node; so a
+ * worker that reserves memory in stream order cannot deadlock. */
+#ifndef HD_PLAN_COMMANDS_H
+#define HD_PLAN_COMMANDS_H
+
+#include <stdint.h>
+
+#include "base/vector.h"
+
+typedef enum hd_command_kind {
+    HD_RESERVE, /* gives a slot room for a tile */
+    HD_FREE,    /* ends a slot, once the earlier commands that use it are done */
+    HD_LAUNCH,
+    HD_SEND,
+    HD_SIGNAL, /* a send that only tells that the tile is written */
+    HD_RECEIVE /* the n-th from a peer matches that peer's n-th send or signal to this node */
+} hd_command_kind;
+
+/* On a launch's slot: an HD_FREE that takes effect with the launch, which may so reuse it. */
+#define HD_LAST_USE (1U << 31)
+
+/* Every command but a launch. */
+typedef struct hd_slot_command {
+    uint32_t kind, slot;
+    uint32_t subject; /* the peer; or the tile to reserve room for, HD_NONE for a signal */
+} hd_slot_command;
+
+typedef struct hd_launch_command {
+    uint32_t kind;
+    uint32_t ticket; /* comes back in the completion */
+    uint32_t priority;
+    uint32_t stage, chain, step;
+    uint32_t read_count, write_count;
+    uint32_t slots[]; /* the reads', then the writes' */
+} hd_launch_command;
+
+/* Commands one after another, as words. */
+typedef HD_VECTOR(uint32_t) hd_stream;
+
+#define HD_WORDS(type) (sizeof(type) / sizeof(uint32_t))
+
+typedef struct hd_completion {
+    uint32_t ticket;
+    uint32_t on_gpu;
+    double start_s, end_s; /* since the run began */
+} hd_completion;
+
+#endif

@@ -1,0 +1,154 @@
+/* Which node holds which tiles: reserving, sending, evicting and freeing them. */
+#include "plan/state.h"
+
+static bool has_room_for_command(hd_planner *planner, uint32_t node)
+{
+    return hd_vector_reserve(&planner->nodes[node].stream, HD_WORDS(hd_slot_command)) ||
+           hd_out_of_memory(planner->error);
+}
+
+static void issue(hd_planner *planner, uint32_t node, hd_slot_command command)
+{
+    hd_stream *stream = &planner->nodes[node].stream;
+    *(hd_slot_command *)&stream->items[stream->count] = command;
+    stream->count += HD_WORDS(hd_slot_command);
+}
+
+bool hd_reserve(hd_planner *planner, uint32_t tile, uint32_t node, uint32_t *slot)
+{
+    hd_node_state *state = &planner->nodes[node];
+    if (!has_room_for_command(planner, node) || !hd_vector_reserve(&state->slots, 1))
+        return hd_out_of_memory(planner->error);
+    *slot = state->free_slot;
+    if (*slot == HD_NONE)
+        *slot = (uint32_t)state->slots.count++;
+    else
+        state->free_slot = state->slots.items[*slot].next.slot;
+    hd_copy *copy = &state->slots.items[*slot];
+    *copy = (hd_copy){.tile = tile, .used = planner->serial};
+    if (tile != HD_NONE) {
+        /* Behind the first copy, which is the one that is ready soonest. */
+        hd_place *link = &planner->tiles[tile].copies;
+        if (link->node != HD_NONE)
+            link = &hd_copy_at(planner, *link)->next;
+        copy->next = *link;
+        *link = (hd_place){node, *slot};
+        state->used_bytes += hd_bytes_of(planner, tile);
+    }
+    issue(planner, node, (hd_slot_command){HD_RESERVE, *slot, tile});
+    return true;
+}
+
+/* A holder's sends queue behind one another, so a wide fan-out spreads over the holders: a tree. */
+static hd_place best_sender(const hd_planner *planner, uint32_t tile)
+{
+    hd_place best = planner->tiles[tile].copies;
+    for (hd_place at = hd_copy_at(planner, best)->next; at.node != HD_NONE;
+         at = hd_copy_at(planner, at)->next)
+        if (hd_copy_at(planner, at)->sendable_s < hd_copy_at(planner, best)->sendable_s)
+            best = at;
+    return best;
+}
+
+bool hd_bring(hd_planner *planner, uint32_t tile, uint32_t node, bool signal, uint32_t *slot)
+{
+    const hd_place from = best_sender(planner, tile);
+    if (!hd_reserve(planner, signal ? HD_NONE : tile, node, slot) ||
+        !has_room_for_command(planner, node) || !has_room_for_command(planner, from.node))
+        return false;
+    issue(planner, from.node, (hd_slot_command){signal ? HD_SIGNAL : HD_SEND, from.slot, node});
+    issue(planner, node, (hd_slot_command){HD_RECEIVE, *slot, from.node});
+    hd_copy *original = hd_copy_at(planner, from);
+    hd_copy *copy = hd_copy_at(planner, (hd_place){node, *slot});
+    original->sendable_s = HD_MAX(original->sendable_s, planner->now_s) +
+                           hd_transfer_seconds(planner, signal ? 0 : hd_bytes_of(planner, tile));
+    copy->ready_s = copy->sendable_s = original->sendable_s;
+    return true;
+}
+
+void hd_vacate(hd_planner *planner, hd_place place)
+{
+    hd_node_state *state = &planner->nodes[place.node];
+    hd_copy *copy = hd_copy_at(planner, place);
+    if (copy->tile != HD_NONE) {
+        hd_place *link = &planner->tiles[copy->tile].copies;
+        while (link->node != place.node)
+            link = &hd_copy_at(planner, *link)->next;
+        *link = copy->next;
+        state->used_bytes -= hd_bytes_of(planner, copy->tile);
+    }
+    copy->tile = HD_NONE;
+    copy->next.slot = state->free_slot;
+    state->free_slot = place.slot;
+}
+
+static bool free_copy(hd_planner *planner, hd_place place)
+{
+    if (!has_room_for_command(planner, place.node))
+        return false;
+    issue(planner, place.node, (hd_slot_command){HD_FREE, place.slot, 0});
+    hd_vacate(planner, place);
+    return true;
+}
+
+bool hd_drop_copies(hd_planner *planner, uint32_t tile, uint32_t keeper)
+{
+    for (hd_place at = planner->tiles[tile].copies; at.node != HD_NONE;) {
+        const hd_place next = hd_copy_at(planner, at)->next;
+        if (at.node != keeper && !free_copy(planner, at))
+            return false;
+        at = next;
+    }
+    return true;
+}
+
+/* The bytes that `tile` would add to the node. Where it is there already, it is kept there. */
+static uint64_t claim(hd_planner *planner, uint32_t tile, uint32_t node)
+{
+    const uint32_t slot = hd_slot_of(planner, tile, node);
+    if (slot == HD_NONE)
+        return hd_bytes_of(planner, tile);
+    hd_copy_at(planner, (hd_place){node, slot})->used = planner->serial;
+    return 0;
+}
+
+/* A copy can go if another node has one too, or if its source can make it again. */
+static bool evict(hd_planner *planner, hd_place place)
+{
+    const hd_copy *copy = hd_copy_at(planner, place);
+    if (copy->tile == HD_NONE || copy->used == planner->serial)
+        return true;
+    hd_tile_state *tile = &planner->tiles[copy->tile];
+    if (hd_copy_at(planner, tile->copies)->next.node == HD_NONE) {
+        if (!(hd_chain_stage(planner, tile->chain)->flags & HD_STAGE_SOURCE))
+            return true;
+        tile->phase = HD_TILE_LATENT;
+    }
+    return free_copy(planner, place);
+}
+
+bool hd_make_room(hd_planner *planner, const hd_launch *launch, uint32_t node, uint64_t *shortfall)
+{
+    hd_node_state *state = &planner->nodes[node];
+    const uint64_t budget = planner->cluster.nodes[node].memory;
+    *shortfall = 0;
+    if (planner->program->total_bytes <= budget)
+        return true;
+    uint64_t needed = 0;
+    for (uint32_t i = 0; i < launch->read_count; i++) {
+        const uint64_t bytes = claim(planner, launch->reads[i].id, node);
+        if (!hd_only_signals(planner, launch, i) ||
+            planner->tiles[launch->reads[i].id].phase == HD_TILE_LATENT)
+            needed += bytes;
+    }
+    for (uint32_t i = 0; i < launch->write_count; i++)
+        needed += claim(planner, launch->writes[i].id, node);
+    for (size_t tried = 0; state->used_bytes + needed > budget && tried < state->slots.count;
+         tried++) {
+        state->eviction_hand = (uint32_t)((state->eviction_hand + 1) % state->slots.count);
+        if (!evict(planner, (hd_place){node, state->eviction_hand}))
+            return false;
+    }
+    *shortfall = HD_MAX(state->used_bytes + needed, budget) - budget;
+    return true;
+}

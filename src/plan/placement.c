@@ -1,0 +1,116 @@
+/* Earliest predicted finish, among a few candidate nodes. */
+#include <math.h>
+
+#include "plan/state.h"
+
+enum { SCOUTED_NODES = 4, HOLDERS_TRIED = 3 };
+
+double hd_available_at(const hd_planner *planner, uint32_t node, uint32_t priority)
+{
+    const hd_load *load = &planner->nodes[node].load[priority];
+    const uint32_t cores = planner->cluster.nodes[node].cores;
+    if (load->launches < cores)
+        return planner->now_s;
+    /* A node that has fallen behind its predictions still has that work before it. */
+    return HD_MAX(load->until_s, planner->now_s + load->seconds / cores);
+}
+
+bool hd_may_run_on(const hd_planner *planner, const hd_stage *stage, uint32_t node)
+{
+    if (stage->flags & HD_STAGE_ON_ROOT)
+        return node == 0;
+    return stage->device != HD_DEVICE_GPU || !planner->gpus || planner->cluster.nodes[node].gpus;
+}
+
+/* Looks at a few more nodes each time, so that placing does not cost more on a larger cluster. */
+static uint32_t find_lightest(hd_planner *planner, const hd_stage *stage)
+{
+    const uint32_t count = planner->cluster.node_count;
+    double least = INFINITY;
+    uint32_t node = planner->lightest;
+    for (uint32_t seen = 0; seen <= HD_MIN(count, SCOUTED_NODES) || least == INFINITY; seen++) {
+        /* The second term orders the nodes that all have a core free. */
+        const double busy =
+            hd_available_at(planner, node, stage->priority) +
+            1e-3 * planner->nodes[node].load[HD_LOW].seconds / planner->cluster.nodes[node].cores;
+        if (busy < least && hd_may_run_on(planner, stage, node)) {
+            least = busy;
+            planner->lightest = node;
+        }
+        node = planner->scout = planner->scout + 1 == count ? 0 : planner->scout + 1;
+    }
+    return planner->lightest;
+}
+
+typedef struct choice {
+    const hd_planner *planner;
+    const hd_stage *stage;
+    const hd_launch *launch;
+    const hd_cost *cost;
+    uint32_t incumbent; /* where the launch belongs unless that is clearly worse */
+    uint32_t node;
+    double score;
+} choice;
+
+typedef struct arrival {
+    double ready_s, moving_s;
+} arrival;
+
+static void add_operand(const choice *c, uint32_t tile, bool signal, uint32_t node, arrival *inputs)
+{
+    const hd_planner *planner = c->planner;
+    const hd_place first = planner->tiles[tile].copies;
+    if (first.node == HD_NONE)
+        return;
+    const uint32_t slot = hd_slot_of(planner, tile, node);
+    double ready_s = hd_copy_at(planner, slot == HD_NONE ? first : (hd_place){node, slot})->ready_s;
+    if (slot == HD_NONE) {
+        const double moving_s =
+            hd_transfer_seconds(planner, signal ? 0 : hd_bytes_of(planner, tile));
+        ready_s = HD_MAX(ready_s, planner->now_s) + moving_s;
+        inputs->moving_s += moving_s;
+    }
+    inputs->ready_s = HD_MAX(inputs->ready_s, ready_s);
+}
+
+static void consider(choice *c, uint32_t node)
+{
+    if (node == HD_NONE || node == c->node || !hd_may_run_on(c->planner, c->stage, node))
+        return;
+    const hd_launch *launch = c->launch;
+    arrival inputs = {hd_available_at(c->planner, node, c->stage->priority), 0};
+    for (uint32_t i = 0; i < launch->read_count; i++)
+        add_operand(c, launch->reads[i].id, hd_only_signals(c->planner, launch, i), node, &inputs);
+    for (uint32_t i = 0; i < launch->write_count; i++)
+        add_operand(c, launch->writes[i].id, false, node, &inputs);
+    const double duration_s = hd_predict(c->planner->predictor, c->cost, node);
+    /* A transfer costs both ends time even where it arrives early. And queues always differ by
+     * about one launch, which is no reason to break up the pattern that keeps traffic low. */
+    const bool moves_away = c->incumbent != HD_NONE && c->incumbent != node;
+    const double score = inputs.ready_s + inputs.moving_s + duration_s * (moves_away ? 2 : 1);
+    if (score < c->score) {
+        c->score = score;
+        c->node = node;
+    }
+}
+
+uint32_t hd_choose_node(hd_planner *planner, const hd_stage *stage, const hd_launch *launch,
+                        const hd_cost *cost)
+{
+    if (planner->cluster.node_count == 1 || stage->flags & HD_STAGE_ON_ROOT)
+        return 0;
+    const uint32_t home = launch->home_row == HD_NONE
+                              ? HD_NONE
+                              : launch->home_row % planner->grid_rows * planner->grid_columns +
+                                    launch->home_column % planner->grid_columns;
+    const uint32_t holder =
+        launch->write_count ? planner->tiles[launch->writes[0].id].copies.node : HD_NONE;
+    choice c = {planner, stage, launch, cost, holder != HD_NONE ? holder : home, HD_NONE, INFINITY};
+    consider(&c, holder);
+    consider(&c, home);
+    for (uint32_t i = 0; i < HD_MIN(launch->read_count, HOLDERS_TRIED); i++)
+        consider(&c, planner->tiles[launch->reads[i].id].copies.node);
+    const uint32_t lightest = find_lightest(planner, stage);
+    consider(&c, lightest);
+    return c.node != HD_NONE ? c.node : lightest;
+}

@@ -1,0 +1,143 @@
+#include "plan/predictor.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define FLOPS_PER_SECOND 40e9 /* in f64 */
+#define BYTES_PER_SECOND 20e9
+#define CALL_SECONDS 50e-9
+
+/* Sizes are octaves of modelled time, upward from 2^-25 s. */
+enum { SIZES = 32, SMALLEST_EXPONENT = -25, SAMPLES = 8 };
+
+/* The mean of the last few samples without the largest. So one outlier counts for nothing, even
+ * as the first sample, and a lasting change takes over within SAMPLES launches. */
+typedef struct ratio {
+    float samples[SAMPLES];
+    float value; /* 0 until there are two samples */
+    uint32_t seen;
+} ratio;
+
+typedef struct kind {
+    const hd_routine *routine;
+    heddle_dtype dtype;
+    uint32_t variant;
+    ratio any_size, anywhere[SIZES]; /* over all nodes, with their slowness divided out */
+    ratio *by_node;                  /* SIZES for each node */
+} kind;
+
+struct hd_predictor {
+    uint32_t node_count, last_kind;
+    HD_VECTOR(kind) kinds;
+    ratio slowness[]; /* of each node, against the others */
+};
+
+static void observe(ratio *r, double sample)
+{
+    r->samples[r->seen % SAMPLES] = (float)sample;
+    r->seen = r->seen + 1 == 2 * SAMPLES ? SAMPLES : r->seen + 1;
+    float largest = 0;
+    float rest = 0;
+    for (int i = 0; i < SAMPLES; i++) {
+        rest += HD_MIN(r->samples[i], largest);
+        largest = HD_MAX(r->samples[i], largest);
+    }
+    if (r->seen > 1)
+        r->value = rest / (float)(HD_MIN(r->seen, SAMPLES) - 1);
+}
+
+static double value_or(const ratio *r, double fallback)
+{
+    return r->value > 0 ? r->value : fallback;
+}
+
+hd_predictor *hd_predictor_create(uint32_t node_count)
+{
+    hd_predictor *predictor = calloc(1, sizeof *predictor + node_count * sizeof(ratio));
+    if (predictor)
+        predictor->node_count = node_count;
+    return predictor;
+}
+
+void hd_predictor_destroy(hd_predictor *predictor)
+{
+    if (!predictor)
+        return;
+    for (size_t i = 0; i < predictor->kinds.count; i++)
+        free(predictor->kinds.items[i].by_node);
+    free(predictor->kinds.items);
+    free(predictor);
+}
+
+double hd_modelled_seconds(const hd_program *program, const hd_launch *launch)
+{
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; i < hd_launch_input_count(launch); i++)
+        bytes += program->tile_bytes.items[launch->reads[i].id];
+    for (uint32_t i = 0; i < launch->write_count; i++)
+        bytes += program->tile_bytes.items[launch->writes[i].id];
+    const double width = (double)hd_dtype_size(hd_launch_dtype(launch));
+    return CALL_SECONDS + launch->seconds + launch->flops * width * (1 / (8 * FLOPS_PER_SECOND)) +
+           (double)bytes * (1 / BYTES_PER_SECOND);
+}
+
+static bool find_kind(hd_predictor *predictor, const hd_routine *routine, heddle_dtype dtype,
+                      uint32_t variant)
+{
+    for (size_t tried = 0; tried < predictor->kinds.count; tried++) {
+        const kind *known = &predictor->kinds.items[predictor->last_kind];
+        if (known->routine == routine && known->dtype == dtype && known->variant == variant)
+            return true;
+        if (++predictor->last_kind == predictor->kinds.count)
+            predictor->last_kind = 0;
+    }
+    const kind added = {routine, dtype, variant,
+                        .by_node = calloc(predictor->node_count, SIZES * sizeof(ratio))};
+    if (!added.by_node || !hd_vector_push(&predictor->kinds, added)) {
+        free(added.by_node);
+        return false;
+    }
+    predictor->last_kind = (uint32_t)predictor->kinds.count - 1;
+    return true;
+}
+
+bool hd_predictor_classify(hd_predictor *predictor, const hd_routine *routine, heddle_dtype dtype,
+                           uint32_t variant, double modelled_s, hd_cost *cost)
+{
+    if (!find_kind(predictor, routine, dtype, variant))
+        return false;
+    modelled_s = HD_MAX(modelled_s, CALL_SECONDS);
+    const int size = ilogb(modelled_s) - SMALLEST_EXPONENT;
+    *cost = (hd_cost){modelled_s, predictor->last_kind, (uint32_t)HD_MIN(size, SIZES - 1)};
+    return true;
+}
+
+double hd_predict(const hd_predictor *predictor, const hd_cost *cost, uint32_t node)
+{
+    const kind *k = &predictor->kinds.items[cost->kind];
+    const ratio *here = &k->by_node[node * SIZES + cost->size];
+    if (here->value > 0)
+        return cost->modelled_s * here->value;
+    return cost->modelled_s * value_or(&k->anywhere[cost->size], value_or(&k->any_size, 1)) *
+           value_or(&predictor->slowness[node], 1);
+}
+
+void hd_predictor_learn(hd_predictor *predictor, const hd_cost *cost, uint32_t node,
+                        double measured_s)
+{
+    /* Shorter launches are mostly overhead, which tells nothing of other sizes or of the node. */
+    const double telling_s = 10e-6;
+    kind *k = &predictor->kinds.items[cost->kind];
+    const double sample = HD_MAX(measured_s, CALL_SECONDS) / cost->modelled_s;
+    observe(&k->by_node[node * SIZES + cost->size], sample);
+    if (measured_s < telling_s && cost->modelled_s < telling_s)
+        return;
+    ratio *anywhere = &k->anywhere[cost->size];
+    const double slowness = value_or(&predictor->slowness[node], 1);
+    if (predictor->node_count > 1 && anywhere->value > 0)
+        observe(&predictor->slowness[node], sample / anywhere->value);
+    observe(anywhere, sample / slowness);
+    if (cost->modelled_s >= telling_s)
+        observe(&k->any_size, sample / slowness);
+}

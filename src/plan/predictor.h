@@ -1,0 +1,32 @@
+/* Predicts how long launches take. It starts from a cost model, and learns the ratio of measured
+ * to modelled time for each kind of launch, size and node. */
+#ifndef HD_PLAN_PREDICTOR_H
+#define HD_PLAN_PREDICTOR_H
+
+#include "ops/program.h"
+
+typedef struct hd_predictor hd_predictor;
+
+/* What a prediction depends on, besides the node. */
+typedef struct hd_cost {
+    double modelled_s;
+    uint32_t kind, size;
+} hd_cost;
+
+/* NULL when out of memory. */
+hd_predictor *hd_predictor_create(uint32_t node_count);
+void hd_predictor_destroy(hd_predictor *predictor);
+
+/* A launch's time on a typical core, before anything is measured. */
+double hd_modelled_seconds(const hd_program *program, const hd_launch *launch);
+
+/* Launches share a kind when they have the same routine, dtype and `variant`. False when out of
+ * memory. */
+bool hd_predictor_classify(hd_predictor *predictor, const hd_routine *routine, heddle_dtype dtype,
+                           uint32_t variant, double modelled_s, hd_cost *cost);
+
+double hd_predict(const hd_predictor *predictor, const hd_cost *cost, uint32_t node);
+void hd_predictor_learn(hd_predictor *predictor, const hd_cost *cost, uint32_t node,
+                        double measured_s);
+
+#endif

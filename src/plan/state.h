@@ -1,0 +1,166 @@
+/* The planner's state, shared by its parts: survey.c, holdings.c, placement.c and planner.c.
+ *
+ * Its times are on a clock of its own, which predictions drive and completions move forward. */
+#ifndef HD_PLAN_STATE_H
+#define HD_PLAN_STATE_H
+
+#include "plan/planner.h"
+#include "plan/queue.h"
+
+/* A tile on one node. */
+typedef struct hd_place {
+    uint32_t node, slot; /* node is HD_NONE for nowhere */
+} hd_place;
+
+typedef struct hd_copy {
+    uint32_t tile; /* HD_NONE in a free slot or a signal's */
+    uint32_t used; /* the serial of the last launch that needed it */
+    hd_place next; /* another copy of the tile; in a free slot, .slot is the next free one */
+    double ready_s;
+    double sendable_s; /* after the sends that it has been given */
+} hd_copy;
+
+typedef enum hd_tile_phase {
+    HD_TILE_UNPLANNED, /* its chain has launches left to plan */
+    HD_TILE_LATENT,    /* a source's, which a reader can have made anywhere */
+    HD_TILE_PLANNED
+} hd_tile_phase;
+
+typedef struct hd_tile_state {
+    uint32_t readers; /* reads that are not planned yet */
+    uint32_t chain;
+    uint32_t waiters; /* a list of chains */
+    float path_s;     /* the longest remaining path of any reader */
+    hd_place copies;
+    hd_tile_phase phase;
+} hd_tile_state;
+
+typedef struct hd_chain_state {
+    uint32_t stage, index;
+    uint32_t step; /* the next one to plan */
+    uint32_t next_waiter;
+    uint32_t in_flight;
+    float path_s; /* from the next step on */
+} hd_chain_state;
+
+/* The launches of one priority or higher that are planned and have not completed. */
+typedef struct hd_load {
+    uint32_t launches;
+    double seconds;
+    double until_s; /* when they would end, spread evenly over the cores */
+} hd_load;
+
+typedef struct hd_node_state {
+    hd_load load[HD_PRIORITIES];
+    uint64_t used_bytes;
+    HD_VECTOR(hd_copy) slots;
+    uint32_t free_slot, eviction_hand;
+    hd_stream stream;
+} hd_node_state;
+
+typedef struct hd_ticket {
+    hd_cost cost;
+    double predicted_s, finish_s;
+    uint32_t chain; /* in a free ticket, the next free one */
+    uint32_t node, priority;
+} hd_ticket;
+
+struct hd_planner {
+    const hd_program *program;
+    hd_cluster cluster;
+    hd_predictor *predictor;
+    hd_error *error; /* of the call in progress */
+
+    hd_tile_state *tiles;
+    hd_chain_state *chains;
+    float *estimate_scale; /* for each kernel with `estimated_us`: that over its modelled time */
+    uint32_t chains_left;  /* not counting sources that wait for a reader */
+    double flops;
+
+    hd_queue queue;
+    hd_node_state *nodes;
+    hd_load load[HD_PRIORITIES]; /* of the whole cluster */
+    HD_VECTOR(hd_ticket) tickets;
+    uint32_t free_ticket;
+    uint32_t serial; /* of the launch being planned */
+    double now_s;
+
+    uint32_t cores, gpus;
+    uint32_t grid_rows, grid_columns; /* of nodes, for block-cyclic homes */
+    uint32_t lightest, scout;         /* the least loaded node seen, and the next one to look at */
+
+    /* Planning one launch can pull in a source, and either can wake a chain. */
+    hd_launch launch, pulled, woken;
+    uint32_t *slots; /* of `launch` */
+};
+
+static inline const hd_stage *hd_chain_stage(const hd_planner *planner, uint32_t chain)
+{
+    return &planner->program->stages.items[planner->chains[chain].stage];
+}
+
+static inline void hd_describe_next(const hd_planner *planner, uint32_t chain, hd_launch *launch)
+{
+    const hd_chain_state *state = &planner->chains[chain];
+    hd_stage_describe(hd_chain_stage(planner, chain), state->index, state->step, launch);
+}
+
+static inline hd_copy *hd_copy_at(const hd_planner *planner, hd_place place)
+{
+    return &planner->nodes[place.node].slots.items[place.slot];
+}
+
+static inline uint64_t hd_bytes_of(const hd_planner *planner, uint32_t tile)
+{
+    return planner->program->tile_bytes.items[tile];
+}
+
+/* The slot that holds `tile` on `node`, or HD_NONE. */
+static inline uint32_t hd_slot_of(const hd_planner *planner, uint32_t tile, uint32_t node)
+{
+    hd_place place = planner->tiles[tile].copies;
+    while (place.node != node && place.node != HD_NONE)
+        place = hd_copy_at(planner, place)->next;
+    return place.node == node ? place.slot : HD_NONE;
+}
+
+static inline double hd_transfer_seconds(const hd_planner *planner, uint64_t bytes)
+{
+    return planner->cluster.latency_s + (double)bytes / planner->cluster.bytes_per_s;
+}
+
+/* Whether read `i` is met by a signal. A tiny tile travels itself, which then serves all of a
+ * node's launches that wait for it. */
+static inline bool hd_only_signals(const hd_planner *planner, const hd_launch *launch, uint32_t i)
+{
+    return i >= launch->read_count - launch->wait_count &&
+           hd_bytes_of(planner, launch->reads[i].id) > HD_CACHE_LINE;
+}
+
+/* survey.c */
+
+/* Counts every tile's readers and finds every chain's remaining path. False when out of memory. */
+bool hd_survey(hd_planner *planner);
+double hd_launch_seconds(const hd_planner *planner, const hd_stage *stage, const hd_launch *launch);
+
+/* holdings.c. Each function that can fail has filled in planner->error by then. */
+
+bool hd_reserve(hd_planner *planner, uint32_t tile, uint32_t node, uint32_t *slot);
+/* Has `tile` sent to `node`, or with `signal` only word that it is written. */
+bool hd_bring(hd_planner *planner, uint32_t tile, uint32_t node, bool signal, uint32_t *slot);
+/* Gives up a slot that a launch command has marked HD_LAST_USE. */
+void hd_vacate(hd_planner *planner, hd_place place);
+/* Frees every copy of `tile` but the one on `keeper`, which may be HD_NONE. */
+bool hd_drop_copies(hd_planner *planner, uint32_t tile, uint32_t keeper);
+/* Evicts until `launch` fits on `node`, and sets `shortfall` to the bytes that still do not. */
+bool hd_make_room(hd_planner *planner, const hd_launch *launch, uint32_t node, uint64_t *shortfall);
+
+/* placement.c */
+
+/* When the node can start another launch of this priority. */
+double hd_available_at(const hd_planner *planner, uint32_t node, uint32_t priority);
+bool hd_may_run_on(const hd_planner *planner, const hd_stage *stage, uint32_t node);
+uint32_t hd_choose_node(hd_planner *planner, const hd_stage *stage, const hd_launch *launch,
+                        const hd_cost *cost);
+
+#endif

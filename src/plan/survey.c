@@ -1,0 +1,106 @@
+/* One pass over all launches, last to first. It keeps only what fits in a tile's or a chain's
+ * state, so no op has to work out its own reader counts or remaining paths. */
+#include <stdlib.h>
+
+#include "base/pages.h"
+#include "plan/state.h"
+
+static bool follows_estimate(const hd_planner *planner, const hd_stage *stage)
+{
+    return planner->estimate_scale && planner->estimate_scale[stage->kernel] > 0 &&
+           !(stage->flags & HD_STAGE_PLUMBING);
+}
+
+double hd_launch_seconds(const hd_planner *planner, const hd_stage *stage, const hd_launch *launch)
+{
+    const double seconds = hd_modelled_seconds(planner->program, launch);
+    return follows_estimate(planner, stage) ? seconds * planner->estimate_scale[stage->kernel]
+                                            : seconds;
+}
+
+static double stage_seconds(hd_planner *planner, const hd_stage *stage)
+{
+    double seconds = 0;
+    for (uint32_t chain = 0; chain < stage->chain_count; chain++)
+        for (uint32_t step = 0; step == 0 || step < planner->launch.steps; step++) {
+            hd_stage_describe(stage, chain, step, &planner->launch);
+            seconds += hd_modelled_seconds(planner->program, &planner->launch);
+        }
+    return seconds;
+}
+
+/* A user's estimate is for the whole kernel; its launches share it as the model would. */
+static bool scale_estimates(hd_planner *planner)
+{
+    const hd_program *program = planner->program;
+    for (size_t first = 0, end = 0; first < program->stages.count; first = end) {
+        const uint32_t kernel = program->stages.items[first].kernel;
+        const float estimated_us = program->graph->kernels.items[kernel].estimated_us;
+        double modelled_s = 0;
+        for (; end < program->stages.count && program->stages.items[end].kernel == kernel; end++)
+            if (estimated_us >= 0 && !(program->stages.items[end].flags & HD_STAGE_PLUMBING))
+                modelled_s += stage_seconds(planner, &program->stages.items[end]);
+        if (modelled_s == 0)
+            continue;
+        if (!planner->estimate_scale)
+            planner->estimate_scale = hd_table(program->graph->kernels.count, sizeof(float));
+        if (!planner->estimate_scale)
+            return false;
+        planner->estimate_scale[kernel] = (float)(HD_MAX(estimated_us, 1e-3) * 1e-6 / modelled_s);
+    }
+    return true;
+}
+
+/* Leaves `step` at HD_NONE in a chain that is not planned on its own account. */
+static void survey_chain(hd_planner *planner, const hd_stage *stage, uint32_t chain)
+{
+    hd_chain_state *state = &planner->chains[chain];
+    hd_launch *launch = &planner->launch;
+    hd_stage_describe(stage, state->index, 0, launch);
+    bool is_read = false;
+    double path_s = 0;
+    for (uint32_t i = 0; i < launch->write_count; i++) {
+        hd_tile_state *tile = &planner->tiles[launch->writes[i].id];
+        tile->chain = chain;
+        tile->waiters = HD_NONE;
+        tile->copies.node = HD_NONE;
+        if (tile->readers && stage->flags & HD_STAGE_SOURCE)
+            tile->phase = HD_TILE_LATENT;
+        is_read |= tile->readers > 0;
+        path_s = HD_MAX(path_s, tile->path_s);
+    }
+    if (stage->flags & (is_read ? HD_STAGE_SOURCE : HD_STAGE_ON_DEMAND)) {
+        planner->flops += is_read ? launch->flops : 0;
+        state->step = HD_NONE;
+        return;
+    }
+    const uint32_t steps = launch->steps;
+    for (uint32_t step = steps; step-- > 0;) {
+        if (steps > 1)
+            hd_stage_describe(stage, state->index, step, launch);
+        path_s += hd_launch_seconds(planner, stage, launch);
+        planner->flops += launch->flops;
+        for (uint32_t i = 0; i < launch->read_count; i++) {
+            hd_tile_state *tile = &planner->tiles[launch->reads[i].id];
+            tile->readers++;
+            tile->path_s = HD_MAX(tile->path_s, (float)path_s);
+        }
+    }
+    state->path_s = (float)path_s;
+    planner->chains_left++;
+}
+
+bool hd_survey(hd_planner *planner)
+{
+    if (!scale_estimates(planner))
+        return false;
+    uint32_t chain = planner->program->chain_count;
+    for (uint32_t s = (uint32_t)planner->program->stages.count; s-- > 0;) {
+        const hd_stage *stage = &planner->program->stages.items[s];
+        for (uint32_t index = stage->chain_count; index-- > 0;) {
+            planner->chains[--chain] = (hd_chain_state){.stage = s, .index = index};
+            survey_chain(planner, stage, chain);
+        }
+    }
+    return true;
+}
