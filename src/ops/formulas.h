@@ -109,9 +109,11 @@ HD_FORMULA bool hd_is_finite(double x)
 HD_FORMULA bool hd_symmetric_pair(double ij, double ji, double ii, double jj, bool single)
 {
     const double tolerance = single ? 1e-4 : 1e-6, gap = fabs(ij - ji);
-    const bool apart = gap > tolerance * sqrt(fabs(ii)) * sqrt(fabs(jj)) &&
-                       gap > tolerance * fabs(ij) && gap > tolerance * fabs(ji);
-    return hd_is_finite(ij) && hd_is_finite(ji) && !apart;
+    /* With && a compiler would keep branches, in case a comparison traps. */
+    const bool by_diagonal = gap > tolerance * sqrt(fabs(ii)) * sqrt(fabs(jj));
+    const bool by_ij = gap > tolerance * fabs(ij), by_ji = gap > tolerance * fabs(ji);
+    const bool ij_finite = hd_is_finite(ij), ji_finite = hd_is_finite(ji);
+    return ij_finite & ji_finite & !(by_diagonal & by_ij & by_ji);
 }
 
 /* Whether a diagonal entry of a Cholesky factor shows that the factorisation held up to there. */

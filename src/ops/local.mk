@@ -13,3 +13,31 @@ libcore_la_SOURCES += \
 	src/ops/tiler.c \
 	src/ops/tiler.h \
 	src/ops/transfer.c
+
+# The op families, and the routines that they share.
+libcore_la_SOURCES += \
+	src/ops/blas.c \
+	src/ops/cholesky.c \
+	src/ops/cholesky.h \
+	src/ops/contraction.c \
+	src/ops/contraction.h \
+	src/ops/elementwise.c \
+	src/ops/elementwise.h \
+	src/ops/family.c \
+	src/ops/family.h \
+	src/ops/formulas.h \
+	src/ops/generate.c \
+	src/ops/generate.h \
+	src/ops/loops.h \
+	src/ops/matmul.c \
+	src/ops/matrix.c \
+	src/ops/matrix.h \
+	src/ops/product.c \
+	src/ops/product.h \
+	src/ops/registry.c \
+	src/ops/registry.h \
+	src/ops/spin.c \
+	src/ops/spin.h \
+	src/ops/symmetry.c \
+	src/ops/triangular.c \
+	src/ops/triangular.h

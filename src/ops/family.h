@@ -1,0 +1,115 @@
+/* The ops that each family's file defines, and the pieces that families share. */
+#ifndef HD_OPS_FAMILY_H
+#define HD_OPS_FAMILY_H
+
+#include <math.h>
+
+#include "ops/op.h"
+
+extern const hd_op hd_constant_op, hd_random_op, hd_spd_op, hd_eye_op, hd_fill_op;
+extern const hd_op hd_matmul_op, hd_xtwx_op, hd_cholesky_op, hd_solve_triangular_op, hd_solve_op;
+extern const hd_op hd_add_op, hd_mul_op, hd_spin_op;
+
+#define HD_ATTRIBUTES(table) .attributes = (table), .attribute_count = HD_COUNT(table)
+
+/* Adds a stage whose params are the struct `values`. */
+#define HD_ADD_STAGE(lowering, values, ...)                                                        \
+    hd_add_stage(lowering, &(hd_stage_spec){                                                       \
+                               .params = &(values), .params_size = sizeof(values), __VA_ARGS__})
+
+/* Shape rules */
+
+/* The widest dtype among the inputs that are not constants; f64 where all are. */
+heddle_dtype hd_promoted_dtype(const hd_graph *graph, const hd_kernel *kernel);
+
+/* The shape that NumPy broadcasts both to. False, with no message, where they do not fit. */
+bool hd_broadcast_shapes(const hd_shape *a, const hd_shape *b, hd_shape *both);
+
+/* Refuses an input, which the message calls `name`, that is not a square matrix. */
+bool hd_require_square(const hd_array *array, const char *name, hd_error *error);
+
+/* Lowering */
+
+static inline const hd_array *hd_lowered_input(const hd_lowering *lowering, uint32_t input)
+{
+    return hd_input(lowering->graph, lowering->kernel, input);
+}
+
+static inline const hd_array *hd_lowered_result(const hd_lowering *lowering)
+{
+    return hd_result(lowering->graph, lowering->kernel, 0);
+}
+
+/* Asks for an input in tiles of `rows` × `columns`, or of `rows` for a vector, with the dtype of
+ * the result. */
+static inline hd_need hd_need_tiles(const hd_lowering *lowering, int64_t rows, int64_t columns)
+{
+    return (hd_need){.extents = {{rows, columns}}, .dtype = hd_lowered_result(lowering)->dtype};
+}
+
+/* Makes the grid of the first result. */
+bool hd_new_result(const hd_lowering *lowering, const hd_extents *extents);
+
+/* A new grid with the shape, dtype and tiles of `model`. */
+bool hd_new_grid_like(const hd_lowering *lowering, hd_grid model, hd_grid *grid);
+
+/* A vector as a matrix of one column, or else of one row. Any other grid stays as it is. */
+bool hd_as_matrix(const hd_lowering *lowering, hd_grid grid, bool column, hd_grid *matrix);
+
+/* Adds a stage that makes zeros of the tiles above a square grid's diagonal, if they are read. */
+bool hd_zero_upper_tiles(const hd_lowering *lowering, hd_grid grid);
+
+/* Makes the kernel's later stages wait until the square matrix in `grid` has proved symmetric. */
+bool hd_check_symmetry(const hd_lowering *lowering, hd_grid grid);
+
+/* Adds the factorisation of the first input, which must be in square tiles. It writes the tiles of
+ * `factor` on and below the diagonal. */
+bool hd_factor_cholesky(const hd_lowering *lowering, hd_grid factor);
+
+/* Rules */
+
+/* A place in a matrix of tiles. */
+typedef struct hd_place {
+    int64_t row, column;
+} hd_place;
+
+/* The size of a lower triangle with its diagonal. */
+static inline int64_t hd_triangle_size(int64_t rows)
+{
+    return rows * (rows + 1) / 2;
+}
+
+/* Entry `index` of a lower triangle with its diagonal, counted row by row. */
+static inline hd_place hd_triangle_place(uint32_t index)
+{
+    const int64_t row = (int64_t)((sqrt(8.0 * index + 1) - 1) / 2);
+    return (hd_place){row, index - hd_triangle_size(row)};
+}
+
+/* Entry `index` among those above the diagonal. */
+static inline hd_place hd_upper_place(uint32_t index)
+{
+    const hd_place lower = hd_triangle_place(index);
+    return (hd_place){lower.column, lower.row + 1};
+}
+
+static inline double hd_tile_elements(const hd_layout *layout, const int64_t *position)
+{
+    double elements = 1;
+    for (int axis = 0; axis < layout->shape.ndim; axis++)
+        elements *= (double)hd_tile_length(layout, axis, position[axis]);
+    return elements;
+}
+
+/* Gives the launch the home of the tile at `place` in the last two axes. A single row or column of
+ * tiles has none, since it would reach only one row or column of the nodes. */
+static inline void hd_launch_home(hd_launch *launch, const hd_layout *layout, hd_place place)
+{
+    const int axis = layout->shape.ndim - 2;
+    if (layout->tiles.dim[axis] > 1 && layout->tiles.dim[axis + 1] > 1) {
+        launch->home_row = (uint32_t)place.row;
+        launch->home_column = (uint32_t)place.column;
+    }
+}
+
+#endif
