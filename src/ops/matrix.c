@@ -10,7 +10,7 @@ hd_quarters hd_matrix_quarters(hd_matrix m)
 {
     const int64_t half = m.rows / 2;
     const int64_t cut =
-        half < CUT_MULTIPLE / 2 ? half : (int64_t)hd_round_up((uint64_t)half, CUT_MULTIPLE);
+        half < CUT_MULTIPLE ? half : (int64_t)hd_round_up((uint64_t)half, CUT_MULTIPLE);
     const int64_t rest = m.rows - cut;
     return (hd_quarters){.first = hd_submatrix(m, 0, 0, cut, cut),
                          .below = hd_submatrix(m, cut, 0, rest, cut),
