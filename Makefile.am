@@ -4,7 +4,9 @@ AM_CPPFLAGS = -D_GNU_SOURCE -DHD_MODULE_DIR='"$(pkglibdir)"' -I$(srcdir)/src -I$
 	$(OPENBLAS_CFLAGS) $(LAPACKE_CFLAGS) $(MPI_CFLAGS) $(HWLOC_CFLAGS) $(CJSON_CFLAGS) \
 	$(CHECK_CFLAGS)
 # Without contraction, a formula gives the same bits wherever it is inlined.
-AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -ffp-contract=off $(WARNING_CFLAGS)
+# `omp simd` marks the loops to vectorise; it needs no OpenMP library, but a sqrt without errno.
+AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -ffp-contract=off -fopenmp-simd \
+	-fno-math-errno $(WARNING_CFLAGS)
 AM_LDFLAGS = -Wl,--as-needed
 
 include_HEADERS = src/heddle.h

@@ -1,17 +1,14 @@
-/* Dense algebra on BLAS and LAPACK. Their triangular routines fall well short of gemm on a tile,
+/* Dense algebra on BLAS and LAPACK. Their trsm and syrk fall short of gemm on a tile,
  * so these halve a triangle until it is small, and leave most of the work to gemm. */
 #include <cblas.h>
 #include <lapacke.h>
 
 #include "ops/matrix.h"
 
-#ifndef SMALL_SOLVE
-#define SMALL_SOLVE 32
-#define SMALL_GRAM 2048
-#define SMALL_CHOLESKY 32
-#endif
+/* The rows at which halving stops paying. It never pays for potrf. */
+enum { SMALL_SOLVE = 32, SMALL_GRAM = 256 };
 
-/* Calls cblas_s<name> or cblas_d<name>. Scalars are given as floats, which hold 0 and ±1. */
+/* Calls cblas_s<name> or cblas_d<name>. Scalars are floats, which both take without loss. */
 #define BLAS(dtype, name, ...)                                                                     \
     ((dtype) == HEDDLE_F32 ? cblas_s##name(__VA_ARGS__) : cblas_d##name(__VA_ARGS__))
 
@@ -110,8 +107,10 @@ void hd_matrix_solve(hd_matrix t, bool lower, hd_matrix b)
     hd_matrix_solve(lower ? quarters.last : quarters.first, lower, late);
 }
 
-static int64_t factor_directly(hd_matrix a)
+int64_t hd_matrix_cholesky(hd_matrix a)
 {
+    if (a.rows == 0)
+        return 0;
     /* Our lower triangle is the upper one of LAPACK's column-major matrix, with no copy. */
     const int n = (int)a.rows, stride = (int)a.stride;
     const int info = a.dtype == HEDDLE_F32
@@ -123,17 +122,4 @@ static int64_t factor_directly(hd_matrix a)
     while (row < accepted && hd_good_pivot(hd_matrix_entry(a, row, row)))
         row++;
     return row;
-}
-
-int64_t hd_matrix_cholesky(hd_matrix a)
-{
-    if (a.rows <= SMALL_CHOLESKY)
-        return a.rows > 0 ? factor_directly(a) : 0;
-    const hd_quarters quarters = hd_matrix_quarters(a);
-    const int64_t good_rows = hd_matrix_cholesky(quarters.first);
-    if (good_rows < quarters.first.rows)
-        return good_rows;
-    hd_matrix_solve(quarters.first, true, hd_transposed(quarters.below));
-    hd_matrix_add_gram(quarters.last, -1, quarters.below);
-    return good_rows + hd_matrix_cholesky(quarters.last);
 }
