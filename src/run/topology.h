@@ -20,7 +20,11 @@ typedef struct hd_gpu_info {
 typedef struct hd_claim {
     char host[256];
     uint64_t cpus[HD_MAX_CPUS / 64]; /* a bit for each logical CPU that the rank may use */
-    size_t gpu_count;                /* the caller fills in the GPUs that the rank can see */
+    /* Open MPI 5 shows only on mpirun's own host whether a binding was asked for. Where some rank
+     * `saw_default_binding`, a rank that could not tell uses `launcher_cpus` instead. */
+    uint64_t launcher_cpus[HD_MAX_CPUS / 64];
+    bool saw_default_binding;
+    size_t gpu_count; /* the caller fills in the GPUs that the rank can see */
     hd_gpu_info gpus[HD_MAX_GPUS];
 } hd_claim;
 

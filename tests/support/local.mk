@@ -3,7 +3,8 @@ AM_DEFAULT_SOURCE_EXT = .c
 LDADD = tests/libsupport.la libcore.la $(CHECK_LIBS)
 
 check_LTLIBRARIES += tests/libsupport.la
-tests_libsupport_la_SOURCES = tests/support/main.c tests/support/suite.h
+tests_libsupport_la_SOURCES = tests/support/main.c tests/support/suite.h \
+	tests/support/scratch.c tests/support/scratch.h
 EXTRA_DIST += tests/support/lib.sh tests/support/summary.sh
 
 TEST_EXTENSIONS = .sh
@@ -13,11 +14,7 @@ AM_TESTS_ENVIRONMENT = \
 	export HEDDLE_DATA="$${HEDDLE_DATA:-$(abs_srcdir)/../shared/data}";
 
 # Replaces Automake's rule, which offers no hook that runs after a failure too.
-check: $(BUILT_SOURCES)
-if HAVE_CHECK
-	@rm -f $(TEST_SUITE_LOG); $(MAKE) $(AM_MAKEFLAGS) check-am; status=$$?; \
-	test ! -f $(TEST_SUITE_LOG) || bash $(srcdir)/tests/support/summary.sh $(TESTS); \
-	exit $$status
-else
-	@echo "The tests need Check: install the package 'check' and configure again." >&2; exit 1
-endif
+check-TESTS: $(check_PROGRAMS)
+	@rm -f $(TEST_SUITE_LOG) $(TEST_LOGS) $(TEST_LOGS:.log=.trs)
+	@$(MAKE) $(AM_MAKEFLAGS) $(TEST_SUITE_LOG); status=$$?; \
+	bash $(srcdir)/tests/support/summary.sh $(TESTS); exit $$status
