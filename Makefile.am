@@ -7,7 +7,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -DHD_MODULE_DIR='"$(pkglibdir)"' -I$(srcdir)/src -I$
 # `omp simd` marks the loops to vectorise; it needs no OpenMP library, but a sqrt without errno.
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -ffp-contract=off -fopenmp-simd \
 	-fno-math-errno $(WARNING_CFLAGS)
-AM_LDFLAGS = -Wl,--as-needed
+AM_LDFLAGS = -Wl,--as-needed $(RUNPATH_LDFLAGS)
 
 include_HEADERS = src/heddle.h
 pkgconfig_DATA = heddle.pc
@@ -36,10 +36,10 @@ EXTRA_PROGRAMS =
 noinst_HEADERS =
 dist_doc_DATA =
 TESTS =
-BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = .clang-format .gitignore
+EXTRA_DIST =
 
+include tools/local.mk
 include src/base/local.mk
 include src/graph/local.mk
 include src/ops/local.mk

@@ -19,7 +19,8 @@ AC_SUBST([WARNING_CFLAGS])
 
 HEDDLE_CHECK_MPI
 HEDDLE_CHECK_OPENBLAS
-HEDDLE_REQUIRE([HWLOC], [hwloc >= 2.0], [libhwloc-dev])
+HEDDLE_RUNPATH([$OPENBLAS_LIBS $MPI_LIBS])
+HEDDLE_REQUIRE([HWLOC], [hwloc >= 2.1], [libhwloc-dev])
 HEDDLE_REQUIRE([CJSON], [libcjson], [libcjson-dev])
 HEDDLE_REQUIRE_LIBRARY([CSV], [csv.h], [csv], [csv_parse], [libcsv-dev])
 
@@ -32,6 +33,7 @@ HEDDLE_CHECK_CUDA
 
 dnl Only the tests and the benchmarks need these.
 HEDDLE_OPTIONAL([CHECK], [check])
+AM_COND_IF([HAVE_CHECK], [], [AC_MSG_WARN(["make check" needs the Check library: install check])])
 HEDDLE_OPTIONAL([SCALAPACK], [scalapack-openmpi scalapack])
 HEDDLE_OPTIONAL([STARPU], [starpu-1.4 starpu-1.3])
 

@@ -51,7 +51,7 @@ AC_DEFUN([HEDDLE_CHECK_MPI], [
 ])
 
 # Debian's "openblas" may stand for the serial build, which gives wrong results under concurrent
-# calls. So the pthread build is asked for by its folder, both now and at run time.
+# calls. So the pthread build is asked for by its folder.
 AC_DEFUN([HEDDLE_CHECK_OPENBLAS], [
   heddle_blas=openblas
   heddle_pthread_blas=/usr/lib/`$CC -print-multiarch 2>/dev/null`/openblas-pthread
@@ -61,11 +61,18 @@ AC_DEFUN([HEDDLE_CHECK_OPENBLAS], [
   PKG_CHECK_MODULES([OPENBLAS], [$heddle_blas], [],
     [AC_MSG_ERROR([OpenBLAS is missing: install libopenblas-pthread-dev, or set PKG_CONFIG_PATH])])
   HEDDLE_SYSTEM_HEADERS([OPENBLAS])
-  for heddle_flag in $OPENBLAS_LIBS; do
-    AS_CASE([$heddle_flag], [-L*], [OPENBLAS_LIBS="$OPENBLAS_LIBS -Wl,-rpath,${heddle_flag@%:@-L}"])
-  done
 
   dnl Most builds of OpenBLAS hold LAPACKE. Debian's does not.
   AC_CHECK_LIB([m], [LAPACKE_dpotrf_work], [:],
     [HEDDLE_REQUIRE([LAPACKE], [lapacke], [liblapacke-dev])], [$OPENBLAS_LIBS])
+])
+
+# HEDDLE_RUNPATH(LIBS): sets RUNPATH_LDFLAGS, so that the libraries we link are the ones that load.
+# They cannot travel with the LIBS: libtool drops linker flags on the way through an archive.
+AC_DEFUN([HEDDLE_RUNPATH], [
+  for heddle_flag in $1; do
+    AS_CASE([$heddle_flag], [-L*],
+      [RUNPATH_LDFLAGS="$RUNPATH_LDFLAGS -Wl,-rpath,${heddle_flag@%:@-L}"])
+  done
+  AC_SUBST([RUNPATH_LDFLAGS])
 ])
