@@ -1,0 +1,3 @@
+EXTRA_DIST += \
+	jobs/cholesky.json \
+	jobs/regression.json

@@ -1,0 +1,4 @@
+libcore_la_SOURCES += \
+	mpi/channel.h \
+	mpi/messages.c \
+	mpi/session.c

@@ -32,6 +32,147 @@ typedef struct heddle_graph heddle_graph;
 /* An array of one graph, and the kernel that makes it. Negative after a failure. */
 typedef int32_t heddle_array;
 
+/* ---- Contexts ---- */
+
+HEDDLE_API const char *heddle_version(void);
+
+/* A context holds the threads, memory and GPUs that graphs run on. It takes its settings from
+ * the HEDDLE_<NAME> environment variables, and starts nothing yet. NULL when out of memory. */
+HEDDLE_API heddle *heddle_create(void);
+
+/* Collective once the context has started. Destroy its graphs first. Accepts NULL. */
+HEDDLE_API void heddle_destroy(heddle *context);
+
+/* The reason for the last failure of the context or its graphs. Valid until the next call. */
+HEDDLE_API const char *heddle_error(const heddle *context);
+
+/* Changes a setting. They have the names and values of the command's options: ("tile", "512").
+ * "threads" and "memory" cannot change once a graph has run. */
+HEDDLE_API heddle_status heddle_configure(heddle *context, const char *name, const char *value);
+
+/* Collective. Joins the other ranks, and starts MPI if a launcher started this program and the
+ * program has not. The collective calls do this by themselves. */
+HEDDLE_API heddle_status heddle_start(heddle *context);
+
+/* This process's rank, and the number of ranks. 0 and 1 until the context has started. */
+HEDDLE_API int heddle_rank(const heddle *context);
+HEDDLE_API int heddle_ranks(const heddle *context);
+
+/* Makes the run in progress, or else the next one, fail on all ranks. Any thread and any signal
+ * handler may call it. */
+HEDDLE_API void heddle_interrupt(heddle *context);
+
+/* ---- Building a graph ----
+ *
+ * A graph keeps its first failure, and then ignores all further building. So it is enough to test
+ * what heddle_check() or heddle_run() returns. Strings and lists are copied. An `id` may be NULL.
+ */
+
+/* NULL when out of memory. */
+HEDDLE_API heddle_graph *heddle_graph_create(heddle *context);
+HEDDLE_API void heddle_graph_destroy(heddle_graph *graph);
+
+typedef struct heddle_job_options {
+    const char *out_dir;       /* NULL for the working directory */
+    const char *const *params; /* each "NAME=NUMBER" */
+    size_t param_count;
+    const char *const *inputs; /* each "NAME=FILE", relative to the working directory */
+    size_t input_count;
+} heddle_job_options;
+
+/* Adds a job file's inputs, kernels and outputs. `options` may be NULL. */
+HEDDLE_API heddle_status heddle_load(heddle_graph *graph, const char *path,
+                                     const heddle_job_options *options);
+
+/* An input from a row-major array that every rank has. Each run reads `data` anew, and never
+ * writes it. */
+HEDDLE_API heddle_array heddle_input(heddle_graph *graph, const char *id, const void *data,
+                                     heddle_dtype dtype, size_t ndim, const int64_t *shape);
+
+/* An input from a .npy, .mtx, .csv or .tsv file. */
+HEDDLE_API heddle_array heddle_input_file(heddle_graph *graph, const char *id, const char *path);
+
+/* A scalar that takes the dtype of the operand that it meets. */
+HEDDLE_API heddle_array heddle_constant(heddle_graph *graph, double value);
+
+/* Applies an op, such as "matmul", and gives its result. */
+HEDDLE_API heddle_array heddle_kernel(heddle_graph *graph, const char *id, const char *op,
+                                      size_t input_count, const heddle_array *inputs);
+
+/* These set a kernel's attribute, by its name in a job file. A flag is the number 0 or 1. */
+HEDDLE_API heddle_status heddle_set_number(heddle_graph *graph, heddle_array kernel,
+                                           const char *name, double value);
+HEDDLE_API heddle_status heddle_set_text(heddle_graph *graph, heddle_array kernel, const char *name,
+                                         const char *value);
+HEDDLE_API heddle_status heddle_set_list(heddle_graph *graph, heddle_array kernel, const char *name,
+                                         size_t count, const int64_t *values);
+
+/* Makes `kernel` wait until `earlier` has ended. */
+HEDDLE_API heddle_status heddle_after(heddle_graph *graph, heddle_array kernel,
+                                      heddle_array earlier);
+
+/* The array with this name: "id", or "id.result" for an op with several results. */
+HEDDLE_API heddle_array heddle_find(heddle_graph *graph, const char *name);
+
+/* Has each run write the array, row-major, to the `bytes` at `data` on rank 0. The other ranks
+ * may pass NULL. After a failed run its contents are undefined. */
+HEDDLE_API heddle_status heddle_output(heddle_graph *graph, heddle_array array, void *data,
+                                       size_t bytes);
+
+/* Has each run write the array to a .npy, .mtx, .csv or .tsv file, whole or not at all. */
+HEDDLE_API heddle_status heddle_output_file(heddle_graph *graph, heddle_array array,
+                                            const char *path);
+
+/* Has each run, also one that fails, write its report to a .json file on rank 0. */
+HEDDLE_API heddle_status heddle_report(heddle_graph *graph, const char *path);
+
+/* ---- Checking and running ---- */
+
+/* Finds cycles, and shapes, dtypes and attributes that do not fit. It runs nothing. */
+HEDDLE_API heddle_status heddle_check(heddle_graph *graph);
+
+/* Collective. Checks the graph, runs every kernel and writes the outputs. All ranks get the same
+ * status and reason, also where only one of them failed to build its graph. It may run again. */
+HEDDLE_API heddle_status heddle_run(heddle_graph *graph);
+
+/* ---- Asking ----
+ *
+ * Each call that takes an index returns false past the last item. Pointers in the answers stay
+ * valid until the graph or context changes. */
+
+typedef struct heddle_array_info {
+    heddle_array array;
+    const char *id;     /* NULL where none was given */
+    const char *result; /* NULL for an op with one result */
+    const char *op;     /* NULL for an input or a constant */
+    bool first_result;
+    heddle_dtype dtype;
+    const char *dtype_name;
+    size_t ndim;
+    int64_t shape[HEDDLE_MAX_DIMS];
+    uint64_t bytes;
+} heddle_array_info;
+
+/* The arrays of a checked graph: inputs first, then results in dependency order, with the
+ * smallest ready id first. */
+HEDDLE_API bool heddle_describe_array(heddle_graph *graph, size_t index, heddle_array_info *info);
+
+/* A few lines of text on the graph's last run: its time, work and files. Only rank 0 has them. */
+HEDDLE_API const char *heddle_summary(heddle_graph *graph);
+
+/* Collective. The cores, NUMA nodes, memory and GPUs that each rank uses, as a table or as JSON.
+ * The text belongs to the context. */
+HEDDLE_API heddle_status heddle_topology(heddle *context, bool json, const char **text);
+
+/* The reference for one op, or with NULL a list of all. The text belongs to the context. */
+HEDDLE_API heddle_status heddle_ops(heddle *context, const char *op, const char **text);
+
+typedef struct heddle_setting_info {
+    const char *name, *form, *help;
+} heddle_setting_info;
+
+HEDDLE_API bool heddle_describe_setting(size_t index, heddle_setting_info *info);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,0 +1,5 @@
+libcore_la_SOURCES += \
+	src/api/build.c \
+	src/api/context.c \
+	src/api/handles.h \
+	src/api/run.c

@@ -12,6 +12,7 @@ libcore_la_SOURCES += \
 	src/base/pages.h \
 	src/base/settings.c \
 	src/base/settings.h \
+	src/base/spin.h \
 	src/base/text.c \
 	src/base/text.h \
 	src/base/vector.c \

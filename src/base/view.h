@@ -25,6 +25,11 @@ typedef struct hd_view {
 /* Indexed by dtype, and NULL-terminated. */
 extern const char *const hd_dtype_names[];
 
+static inline bool hd_dtype_is_known(heddle_dtype dtype)
+{
+    return (unsigned)dtype <= HEDDLE_F32;
+}
+
 static inline size_t hd_dtype_size(heddle_dtype dtype)
 {
     return dtype == HEDDLE_F64 ? 8 : 4;

@@ -1,0 +1,9 @@
+heddle_SOURCES += \
+	src/cli/arguments.c \
+	src/cli/blas_pool.c \
+	src/cli/check.c \
+	src/cli/cli.h \
+	src/cli/main.c \
+	src/cli/ops.c \
+	src/cli/run.c \
+	src/cli/topo.c

@@ -4,13 +4,7 @@
 
 #include "graph/graph.h"
 
-typedef struct hd_job_options {
-    const char *out_dir;       /* NULL for the working directory */
-    const char *const *params; /* each "NAME=NUMBER" */
-    size_t param_count;
-    const char *const *inputs; /* each "NAME=FILE", relative to the working directory */
-    size_t input_count;
-} hd_job_options;
+typedef heddle_job_options hd_job_options;
 
 typedef struct hd_job_param {
     char *name;

@@ -1,4 +1,6 @@
 libcore_la_SOURCES += \
+	src/ops/blas_library.c \
+	src/ops/blas_library.h \
 	src/ops/join.c \
 	src/ops/lowering.c \
 	src/ops/lowering.h \

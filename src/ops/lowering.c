@@ -101,6 +101,8 @@ bool hd_add_stage(const hd_lowering *lowering, const hd_stage_spec *spec)
         return refuse_tile_count(lowering);
     /* A source needs nothing of the kernel's own earlier stages. */
     const size_t gates = spec->flags & HD_STAGE_SOURCE ? tiler->after_gates : tiler->gates.count;
+    const uint32_t flags =
+        spec->flags | (lowering->kernel->signature->unlisted ? HD_STAGE_PLUMBING : 0U);
     hd_stage stage = {
         .rule = spec->rule,
         .params = hd_arena_copy(&program->arena, spec->params, spec->params_size),
@@ -109,9 +111,9 @@ bool hd_add_stage(const hd_lowering *lowering, const hd_stage_spec *spec)
         .gate_count = (uint32_t)gates,
         .kernel = (uint32_t)(lowering->kernel - lowering->graph->kernels.items),
         .chain_count = (uint32_t)spec->chains,
-        .flags = (uint8_t)spec->flags,
+        .flags = (uint8_t)flags,
         .priority = (uint8_t)tiler->priority,
-        .device = (uint8_t)(spec->flags & HD_STAGE_PLUMBING ? HD_DEVICE_CPU : tiler->device)};
+        .device = (uint8_t)(flags & HD_STAGE_PLUMBING ? HD_DEVICE_CPU : tiler->device)};
     /* One that must wait, or that is urgent in its own right, cannot be left to its readers. */
     if (gates || lowering->kernel->priority > HD_NORMAL)
         stage.flags &= (uint8_t)~HD_STAGE_SOURCE;

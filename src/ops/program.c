@@ -10,10 +10,10 @@ void hd_program_clear(hd_program *program)
     *program = (hd_program){0};
 }
 
-bool hd_launch_init(hd_launch *launch, const hd_program *program)
+bool hd_launch_init(hd_launch *launch, uint32_t most_tiles)
 {
     /* Whole cache lines, since each thread has one of these and writes it all the time. */
-    const size_t capacity = hd_round_up(program->most_tiles + 1, HD_CACHE_LINE / sizeof(hd_tile));
+    const size_t capacity = hd_round_up(most_tiles + 1, HD_CACHE_LINE / sizeof(hd_tile));
     hd_tile *tiles = aligned_alloc(HD_CACHE_LINE, 2 * capacity * sizeof *tiles);
     if (!tiles)
         return false;

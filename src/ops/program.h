@@ -33,8 +33,8 @@ typedef struct hd_program {
 
 void hd_program_clear(hd_program *program);
 
-/* Gives `launch` room to describe any launch of the program. False when out of memory. */
-bool hd_launch_init(hd_launch *launch, const hd_program *program);
+/* Gives `launch` room for this many reads and as many writes. False when out of memory. */
+bool hd_launch_init(hd_launch *launch, uint32_t most_tiles);
 void hd_launch_clear(hd_launch *launch);
 
 static inline void hd_stage_describe(const hd_stage *stage, uint32_t chain, uint32_t step,

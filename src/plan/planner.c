@@ -367,8 +367,9 @@ static bool start(hd_planner *planner)
     planner->nodes = hd_table(planner->cluster.node_count, sizeof *planner->nodes);
     planner->slots = hd_table(2 * (size_t)program->most_tiles, sizeof *planner->slots);
     if (!planner->tiles || !planner->chains || !planner->nodes || !planner->slots ||
-        !hd_launch_init(&planner->launch, program) || !hd_launch_init(&planner->pulled, program) ||
-        !hd_launch_init(&planner->woken, program) || !hd_survey(planner))
+        !hd_launch_init(&planner->launch, program->most_tiles) ||
+        !hd_launch_init(&planner->pulled, program->most_tiles) ||
+        !hd_launch_init(&planner->woken, program->most_tiles) || !hd_survey(planner))
         return hd_out_of_memory(planner->error);
     describe_nodes(planner);
     for (uint32_t chain = 0; chain < program->chain_count; chain++)

@@ -1,0 +1,121 @@
+#include <stdlib.h>
+
+#include "api/handles.h"
+#include "ops/registry.h"
+#include "report/op_reference.h"
+#include "report/shares.h"
+
+const char *heddle_version(void)
+{
+    return PACKAGE_VERSION;
+}
+
+heddle *heddle_create(void)
+{
+    heddle *context = calloc(1, sizeof *context);
+    if (context)
+        (void)hd_settings_read_environment(&context->settings, &context->environment);
+    return context;
+}
+
+void heddle_destroy(heddle *context)
+{
+    if (!context)
+        return;
+    hd_machine_stop(&context->machine);
+    free(context->text);
+    free(context);
+}
+
+const char *heddle_error(const heddle *context)
+{
+    return context ? context->error.message : "out of memory";
+}
+
+heddle_status heddle_configure(heddle *context, const char *name, const char *value)
+{
+    hd_settings changed = context->settings;
+    bool ok = name && value ? hd_settings_set(&changed, name, value, &context->error)
+                            : hd_invalid(&context->error, "a setting needs a name and a value");
+    if (ok && context->machine.nodes &&
+        (changed.threads != context->settings.threads ||
+         changed.memory != context->settings.memory))
+        ok = hd_invalid(&context->error, "%s cannot change once the context is in use", name);
+    if (ok)
+        context->settings = changed;
+    return hd_status(context, ok);
+}
+
+heddle_status heddle_start(heddle *context)
+{
+    const bool valid = context->environment.status == HEDDLE_OK;
+    if (!hd_machine_connect(&context->machine, &context->error))
+        return context->error.status;
+    if (!valid)
+        context->error = context->environment;
+    return hd_status(context, hd_machine_agree(&context->machine, valid, &context->error));
+}
+
+int heddle_rank(const heddle *context)
+{
+    return (int)context->machine.rank;
+}
+
+int heddle_ranks(const heddle *context)
+{
+    return (int)HD_MAX(context->machine.size, 1);
+}
+
+void heddle_interrupt(heddle *context)
+{
+    /* Relaxed: it is only a request, which the pump polls for. */
+    atomic_store_explicit(&context->machine.interrupted, true, memory_order_relaxed);
+}
+
+const char *hd_answer(heddle *context, void (*print)(FILE *file, const void *subject),
+                      const void *subject)
+{
+    size_t length = 0;
+    free(context->text);
+    context->text = NULL;
+    FILE *file = open_memstream(&context->text, &length);
+    if (file)
+        print(file, subject);
+    const bool whole = file && !ferror(file);
+    if (file && fclose(file) == 0 && whole && context->text)
+        return context->text;
+    (void)hd_out_of_memory(&context->error);
+    return NULL;
+}
+
+static heddle_status answer_into(heddle *context, void (*print)(FILE *file, const void *subject),
+                                 const void *subject, const char **text)
+{
+    const char *answer = hd_answer(context, print, subject);
+    if (answer)
+        *text = answer;
+    return hd_status(context, answer != NULL);
+}
+
+heddle_status heddle_topology(heddle *context, bool json, const char **text)
+{
+    if (heddle_start(context) != HEDDLE_OK ||
+        !hd_machine_share(&context->machine, &context->settings,
+                          context->settings.device != HD_DEVICE_CPU, &context->error))
+        return context->error.status;
+    return answer_into(context, json ? hd_print_shares_json : hd_print_shares, &context->machine,
+                       text);
+}
+
+heddle_status heddle_ops(heddle *context, const char *op, const char **text)
+{
+    const hd_op *found = NULL;
+    if (op && !hd_op_find(op, &found, &context->error))
+        return context->error.status;
+    return answer_into(context, hd_print_ops, found, text);
+}
+
+bool heddle_describe_setting(size_t index, heddle_setting_info *info)
+{
+    return hd_settings_describe(index, &info->name, &info->form, &info->help);
+}

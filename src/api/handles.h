@@ -1,0 +1,42 @@
+/* What the public handles stand for. */
+#ifndef HD_API_HANDLES_H
+#define HD_API_HANDLES_H
+
+#include <stdio.h>
+
+#include "io/job.h"
+#include "run/run.h"
+
+struct heddle {
+    hd_settings settings;
+    hd_error environment; /* a bad HEDDLE_<NAME> variable, held until it can be reported */
+    hd_machine machine;
+    hd_error error;
+    char *text; /* the last answer */
+};
+
+struct heddle_graph {
+    heddle *context;
+    hd_graph graph;
+    hd_error failure; /* the first, while it was built */
+    const char *job_path;
+    hd_job_facts facts;
+    HD_VECTOR(const char *) reports;
+
+    uint32_t *order;            /* of the kernels; NULL unless it is checked as it stands */
+    HD_VECTOR(uint32_t) arrays; /* in that order, once someone has asked */
+    double read_s, total_s;
+    bool has_run;
+    hd_figures figures;
+};
+
+static inline heddle_status hd_status(const heddle *context, bool ok)
+{
+    return ok ? HEDDLE_OK : context->error.status;
+}
+
+/* Makes what `print` writes the context's answer. NULL, with its error set, on failure. */
+const char *hd_answer(heddle *context, void (*print)(FILE *file, const void *subject),
+                      const void *subject);
+
+#endif

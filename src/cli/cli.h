@@ -1,0 +1,40 @@
+/* The heddle command. It uses the library through heddle.h alone. */
+#ifndef HEDDLE_CLI_H
+#define HEDDLE_CLI_H
+
+#include <stdio.h>
+
+#include "heddle.h"
+
+/* The groups of options that a command takes. */
+enum { JOB_OPTIONS = 1, RUN_OPTIONS = 2, SETTING_OPTIONS = 4, ORDER_OPTION = 8, JSON_OPTION = 16 };
+
+typedef struct arguments {
+    const char *operand;
+    heddle_job_options job;
+    const char **params, **inputs, **reports;
+    size_t report_count;
+    bool order, json, quiet, help;
+    char complaint[1200]; /* empty for a good command line */
+} arguments;
+
+typedef struct command {
+    const char *name, *operand, *help;
+    bool needs_operand;
+    unsigned options;
+    heddle_status (*run)(heddle *context, const arguments *given);
+} command;
+
+extern const command run_command, check_command, topo_command, ops_command;
+
+/* Settings go straight into the context. False, with a complaint, for a bad command line. */
+bool parse_arguments(const command *chosen, int argc, char **argv, heddle *context,
+                     arguments *given);
+void clear_arguments(arguments *given);
+void print_options(FILE *file, unsigned groups);
+
+/* OpenBLAS starts a spinning thread for each CPU that the process may use when it loads, and
+ * heddle needs none. So the command narrows its CPUs before that; this gives them back. */
+void restore_cpus(void);
+
+#endif

@@ -1,0 +1,18 @@
+/* OpenBLAS's process-wide state. */
+#ifndef HD_OPS_BLAS_LIBRARY_H
+#define HD_OPS_BLAS_LIBRARY_H
+
+/* The name of the kernels that OpenBLAS chose for this CPU. */
+const char *hd_blas_kernels(void);
+
+/* Holds OpenBLAS at one thread, until the last holder gives the program its own number back. */
+void hd_blas_hold(void);
+void hd_blas_release(void);
+
+/* OpenBLAS has buffers for this many callers at once. Where there are more threads, each call goes
+ * between these two. */
+enum { HD_BLAS_CALLERS = 128 };
+void hd_blas_enter(void);
+void hd_blas_leave(void);
+
+#endif

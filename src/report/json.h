@@ -1,0 +1,25 @@
+/* JSON written as it goes, since a report can have millions of entries. */
+#ifndef HD_REPORT_JSON_H
+#define HD_REPORT_JSON_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/* Start from {file}. A `key` is NULL for an item of a list and for the whole document. */
+typedef struct hd_json {
+    FILE *file;
+    int depth;
+    bool has_items;
+} hd_json;
+
+/* `bracket` is '{' or '[', and then '}' or ']'. */
+void hd_json_open(hd_json *json, const char *key, char bracket);
+void hd_json_close(hd_json *json, char bracket);
+
+/* NULL, and a number that is not finite, become null. */
+void hd_json_text(hd_json *json, const char *key, const char *text);
+void hd_json_number(hd_json *json, const char *key, double number);
+void hd_json_count(hd_json *json, const char *key, uint64_t count);
+
+#endif

@@ -1,0 +1,58 @@
+/* How ranks reach one another. mpi/ implements it. One thread at a time may use a channel. */
+#ifndef HD_RUN_CHANNEL_H
+#define HD_RUN_CHANNEL_H
+
+#include "base/error.h"
+
+/* The most bytes in one message, and in one transfer. */
+enum { HD_MESSAGE_BYTES = 32 << 10, HD_TRANSFER_BYTES = 1 << 30 };
+
+typedef struct hd_channel hd_channel;
+
+/* These may post messages and start transfers. */
+typedef struct hd_channel_events {
+    void *context;
+    void (*message)(void *context, uint32_t peer, const void *data, size_t bytes);
+    /* `empty` tells that a receive got nothing, which is how a failed rank says so. */
+    void (*transferred)(void *context, void *cookie, bool empty);
+} hd_channel_events;
+
+/* True under mpirun or srun, and in a program that has started MPI itself. */
+bool hd_channel_wanted(void);
+
+/* Collective. Starts MPI if the program has not, and then ends it with the last channel. */
+bool hd_channel_open(hd_channel **channel, hd_error *error);
+void hd_channel_close(hd_channel *channel);
+
+uint32_t hd_channel_rank(const hd_channel *channel);
+uint32_t hd_channel_size(const hd_channel *channel);
+/* False where only the thread that opened the channel may use it. */
+bool hd_channel_allows_threads(const hd_channel *channel);
+
+/* Collective. They do not burn a core while they wait. */
+void hd_channel_gather_all(hd_channel *channel, const void *mine, size_t bytes, void *all);
+void hd_channel_broadcast(hd_channel *channel, void *data, size_t bytes, uint32_t root);
+
+/* None of the rest blocks. */
+
+/* Sends a copy of a header and a body as one message. A peer gets messages in order. */
+void hd_channel_post(hd_channel *channel, uint32_t peer, const void *header, size_t header_bytes,
+                     const void *body, size_t body_bytes);
+
+/* A send meets the receive with its `serial`; several with one serial meet in order. */
+void hd_channel_send(hd_channel *channel, uint32_t peer, uint64_t serial, const void *data,
+                     size_t bytes, void *cookie);
+void hd_channel_receive(hd_channel *channel, uint32_t peer, uint64_t serial, void *data,
+                        size_t bytes, void *cookie);
+
+/* Moves everything along, and reports what has ended. True if anything has. */
+bool hd_channel_poll(hd_channel *channel, const hd_channel_events *events);
+
+/* Messages and transfers that have not ended. */
+size_t hd_channel_pending(const hd_channel *channel);
+
+/* The last resort when this rank cannot keep its side of the protocol, and the others would
+ * wait for it for ever: it ends all ranks. */
+_Noreturn void hd_channel_abort(hd_channel *channel, const char *reason);
+
+#endif

@@ -1,0 +1,35 @@
+/* Rank 0's part in a run: it tells the planner what has completed, and sends out what it plans.
+ * Only the pump calls it. */
+#ifndef HD_RUN_COORDINATOR_H
+#define HD_RUN_COORDINATOR_H
+
+#include "plan/planner.h"
+#include "run/figures.h"
+#include "run/protocol.h"
+#include "run/worker.h"
+
+typedef struct hd_coordinator {
+    hd_planner *planner;
+    hd_worker *worker; /* rank 0's own */
+    hd_figures *figures;
+    uint32_t *starving; /* for each rank */
+    uint32_t all_starving;
+    uint32_t ranks_left; /* others that have not sent their last message */
+    bool has_news, has_ended;
+} hd_coordinator;
+
+/* `coordinator` starts as zeros, and must be cleared even if this fails. */
+bool hd_coordinator_init(hd_coordinator *coordinator, hd_worker *worker, hd_figures *figures,
+                         hd_error *error);
+void hd_coordinator_clear(hd_coordinator *coordinator);
+
+void hd_coordinator_hear(hd_coordinator *coordinator, uint32_t rank, hd_header header,
+                         const hd_completion *completions, size_t count);
+
+/* Plans, and hands every worker its new commands. */
+void hd_coordinator_step(hd_coordinator *coordinator);
+
+/* Adds commands to those that a worker has yet to take in. */
+void hd_deliver(hd_worker *worker, const uint32_t *words, size_t count);
+
+#endif

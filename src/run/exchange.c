@@ -1,0 +1,57 @@
+/* Tiles between workers. A tile goes in pieces that MPI can count, and is never empty on the way:
+ * an empty piece means that its sender has failed. */
+#include "run/worker.h"
+
+static void start_transfer(hd_worker *worker, hd_task *task, char *data, size_t bytes)
+{
+    hd_channel *channel = worker->machine->channel;
+    bytes = HD_MAX(bytes, 1);
+    atomic_store_explicit(&task->unmet, (unsigned)hd_ceil_div((int64_t)bytes, HD_TRANSFER_BYTES),
+                          memory_order_relaxed);
+    for (size_t start = 0; start < bytes; start += HD_TRANSFER_BYTES) {
+        char *piece = data ? data + start : NULL;
+        const size_t length = data ? HD_MIN(bytes - start, HD_TRANSFER_BYTES) : 0;
+        if (task->kind == HD_RECEIVE)
+            hd_channel_receive(channel, task->transfer.peer, task->transfer.serial, piece, length,
+                               task);
+        else
+            hd_channel_send(channel, task->transfer.peer, task->transfer.serial, piece, length,
+                            task);
+    }
+}
+
+void hd_start_receive(hd_worker *worker, hd_task *task)
+{
+    hd_buffer *buffer = task->operands[0].buffer;
+    hd_error error;
+    if (!hd_buffer_provide(buffer, worker->machine->pool, worker->intake.lane->cpu.numa, &error))
+        hd_worker_fail(worker, &error);
+    start_transfer(worker, task, buffer->block.host, buffer->block.bytes);
+}
+
+bool hd_start_sends(hd_worker *worker)
+{
+    static char nothing;
+    hd_task *task = hd_task_stack_drain(&worker->outbox);
+    const bool any = task != NULL;
+    for (; task; task = task->next) {
+        const hd_block *block = &task->operands[0].buffer->block;
+        const size_t bytes = task->kind == HD_SEND ? block->bytes : 0;
+        char *data = NULL;
+        if (!hd_worker_is_stopping(worker)) {
+            data = bytes ? block->host : &nothing;
+            worker->intake.sent_bytes += bytes;
+        }
+        start_transfer(worker, task, data, bytes);
+    }
+    return any;
+}
+
+void hd_transfer_ended(hd_worker *worker, hd_task *task, bool empty)
+{
+    if (empty)
+        hd_worker_stop(worker);
+    /* Relaxed: only the pump counts pieces. */
+    if (atomic_fetch_sub_explicit(&task->unmet, 1, memory_order_relaxed) == 1)
+        hd_task_finish(worker, worker->intake.lane, task);
+}

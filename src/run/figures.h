@@ -1,0 +1,32 @@
+/* What a run measured. Only rank 0 has the launches' figures. All zeros is empty. */
+#ifndef HD_RUN_FIGURES_H
+#define HD_RUN_FIGURES_H
+
+#include <stdint.h>
+
+/* Launches that only move data or order others count as busy time, and as nothing else. */
+typedef struct hd_kernel_figures {
+    uint64_t launches, gpu_launches;
+    double start_s, end_s;
+} hd_kernel_figures;
+
+typedef struct hd_rank_figures {
+    uint64_t launches;
+    double busy_s;
+} hd_rank_figures;
+
+typedef struct hd_memory_figures {
+    uint64_t peak_bytes, sent_bytes;
+} hd_memory_figures;
+
+typedef struct hd_figures {
+    double run_s, write_s, flops;
+    int64_t tile;
+    uint64_t launches;
+    double accuracy_sum; /* over launches: the lesser of predicted and measured over the greater */
+    hd_kernel_figures *kernels;
+    hd_rank_figures *ranks;
+    hd_memory_figures *memory; /* for each rank */
+} hd_figures;
+
+#endif

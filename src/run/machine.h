@@ -1,0 +1,57 @@
+/* What lasts from one run to the next: the ranks, and this rank's threads, memory and GPUs. */
+#ifndef HD_RUN_MACHINE_H
+#define HD_RUN_MACHINE_H
+
+#include "base/settings.h"
+#include "plan/cluster.h"
+#include "plan/predictor.h"
+#include "run/channel.h"
+#include "run/gpu_module.h"
+#include "run/pool.h"
+#include "run/team.h"
+
+/* All zeros is a machine that has not started. */
+typedef struct hd_machine {
+    hd_channel *channel; /* NULL with no launcher */
+    uint32_t rank, size;
+
+    hd_topology *topology;
+    hd_share *shares; /* of every rank */
+    hd_node *nodes;   /* the same, as the planner sees them */
+    hd_pool *pool;
+    hd_team *team;
+    hd_predictor *predictor;
+
+    bool gpus_sought;
+    const hd_gpu_module *gpu_module;
+    hd_gpu_host gpu_host;
+    hd_gpus *gpus;    /* NULL until a run needs them */
+    hd_error no_gpus; /* why this rank found none */
+
+    atomic_bool interrupted;
+} hd_machine;
+
+/* Joins the other ranks, if there is a launcher. All the calls below need this, and are
+ * collective. */
+bool hd_machine_connect(hd_machine *machine, hd_error *error);
+
+/* False on every rank, with one rank's error, if `ok` is false on any. */
+bool hd_machine_agree(hd_machine *machine, bool ok, hd_error *error);
+void hd_machine_gather(hd_machine *machine, const void *mine, size_t bytes, void *all);
+
+/* Shares out the cores and memory, and the GPUs if asked: looking for those takes long. What is
+ * done already is not done again. */
+bool hd_machine_share(hd_machine *machine, const hd_settings *settings, bool with_gpus,
+                      hd_error *error);
+
+/* Starts this rank's threads, and the GPUs of its share if asked. Not collective. */
+bool hd_machine_prepare(hd_machine *machine, bool with_gpus, hd_error *error);
+
+void hd_machine_stop(hd_machine *machine);
+
+static inline const hd_share *hd_own_share(const hd_machine *machine)
+{
+    return &machine->shares[machine->rank];
+}
+
+#endif

@@ -1,0 +1,41 @@
+/* The tasks that CPU threads can run now. Each thread has a queue, and steals from the others. */
+#ifndef HD_RUN_READY_H
+#define HD_RUN_READY_H
+
+#include <pthread.h>
+
+#include "run/task.h"
+
+typedef struct hd_ready {
+    struct hd_ready_queue *queues;
+    uint32_t count;
+    size_t capacity;
+
+    _Alignas(HD_CACHE_LINE) atomic_uint sleepers;
+    pthread_mutex_t sleep_lock;
+    pthread_cond_t woken;
+    bool closed;
+} hd_ready;
+
+/* False when out of memory; it must be cleared all the same. */
+bool hd_ready_init(hd_ready *ready, uint32_t threads);
+void hd_ready_clear(hd_ready *ready);
+
+/* Lets every queue hold this many tasks, so that pushing cannot fail. One thread at a time. */
+bool hd_ready_reserve(hd_ready *ready, size_t tasks);
+
+/* Any thread may push to any queue. */
+void hd_ready_push(hd_ready *ready, uint32_t queue, hd_task *task);
+
+/* The first task of the thread's own queue, or of all queues where that is empty or `look_around`
+ * is set. Looking costs a cache miss for each queue, which tiny launches cannot afford. */
+hd_task *hd_ready_take(hd_ready *ready, uint32_t thread, bool look_around);
+
+/* Sleeps until there may be a task, or for `seconds`. The first thread to sleep keeps watch, and
+ * sleeps only for `watch_seconds`. */
+void hd_ready_sleep(hd_ready *ready, double watch_seconds, double seconds);
+void hd_ready_wake_one(hd_ready *ready);
+/* Wakes all threads, for good. */
+void hd_ready_close(hd_ready *ready);
+
+#endif

@@ -1,0 +1,71 @@
+/* A worker's record of one launch, send or receive. */
+#ifndef HD_RUN_TASK_H
+#define HD_RUN_TASK_H
+
+#include "plan/commands.h"
+#include "run/buffer.h"
+
+typedef struct hd_task hd_task;
+
+/* One tile of a task. While its writer is unfinished, it is also a link in that writer's list. */
+typedef struct hd_operand {
+    hd_buffer *buffer;
+    hd_task *task;
+    struct hd_operand *next_waiting;
+} hd_operand;
+
+enum { HD_INLINE_OPERANDS = 4 };
+
+struct hd_task {
+    _Alignas(HD_CACHE_LINE) _Atomic(hd_operand *) waiting; /* those that wait for this task */
+    atomic_uint unmet; /* writers it waits for; in a transfer under way, the pieces left */
+    uint8_t kind;      /* an hd_command_kind */
+    bool offloaded;    /* it runs on a GPU */
+    bool abandoned;    /* the run failed before it could do its work */
+    uint64_t order;    /* lower goes first: priority, then place in the stream */
+    hd_task *next;
+    hd_operand *operands; /* the reads, then the writes */
+    uint32_t read_count, write_count;
+    double start_s, end_s;
+
+    union {
+        struct {
+            uint32_t ticket, stage, chain, step;
+        } launch;
+        struct {
+            uint32_t peer;
+            uint64_t serial;
+        } transfer;
+    };
+    struct hd_dispatch *offload; /* kept for the record's next use */
+    hd_operand own_operands[HD_INLINE_OPERANDS];
+};
+
+/* A stack that any thread pushes onto, and that the pump empties at once. */
+typedef _Atomic(hd_task *) hd_task_stack;
+
+static inline void hd_task_stack_push(hd_task_stack *stack, hd_task *task)
+{
+    task->next = atomic_load_explicit(stack, memory_order_relaxed);
+    /* Release: the pump sees all that was done to the task and its tiles. */
+    while (!atomic_compare_exchange_weak_explicit(stack, &task->next, task, memory_order_release,
+                                                  memory_order_relaxed))
+        ;
+}
+
+/* Oldest first. */
+static inline hd_task *hd_task_stack_drain(hd_task_stack *stack)
+{
+    if (!atomic_load_explicit(stack, memory_order_relaxed))
+        return NULL;
+    hd_task *oldest = NULL;
+    for (hd_task *task = atomic_exchange_explicit(stack, NULL, memory_order_acquire); task;) {
+        hd_task *next = task->next;
+        task->next = oldest;
+        oldest = task;
+        task = next;
+    }
+    return oldest;
+}
+
+#endif
