@@ -94,7 +94,7 @@ HD_FORMULA double hd_spd_entry(uint64_t key, int64_t n, int64_t row, int64_t col
 {
     const uint64_t high = (uint64_t)(row > column ? row : column);
     const uint64_t low = (uint64_t)(row > column ? column : row);
-    const uint64_t shift = row == column ? hd_bits_of_double((double)n) : 0;
+    const uint64_t shift = hd_bits_of_double((double)n) & (0 - (uint64_t)(row == column));
     return hd_uniform(key, high << 24 | low, false) - 0.5 + hd_double_from_bits(shift);
 }
 

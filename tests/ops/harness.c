@@ -1,0 +1,216 @@
+#include "tests/ops/harness.h"
+
+#include <float.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/arena.h"
+
+heddle_graph *graph;
+static heddle *context;
+static hd_arena memory;
+static int graph_tile, graph_count;
+
+static void create_context(void)
+{
+    context = heddle_create();
+    ck_assert_ptr_nonnull(context);
+}
+
+static void destroy_context(void)
+{
+    heddle_graph_destroy(graph);
+    graph = NULL;
+    heddle_destroy(context);
+}
+
+static void tear_down(void)
+{
+    destroy_context();
+    hd_arena_clear(&memory);
+    graph_count = 0;
+}
+
+TCase *add_group(Suite *suite, const char *name)
+{
+    TCase *group = tcase_create(name);
+    tcase_add_checked_fixture(group, create_context, tear_down);
+    suite_add_tcase(suite, group);
+    return group;
+}
+
+/* Says which of a test's graphs a failure belongs to. */
+#define require(condition, format, ...)                                                            \
+    do {                                                                                           \
+        if (!(condition))                                                                          \
+            ck_abort_msg("graph %d, tile %d: " format, graph_count, graph_tile, __VA_ARGS__);      \
+    } while (0)
+
+static void succeed(heddle_status status)
+{
+    require(status == HEDDLE_OK, "%s", heddle_error(context));
+}
+
+static void configure(const char *name, int value)
+{
+    char text[16];
+    snprintf(text, sizeof text, "%d", value);
+    succeed(heddle_configure(context, name, text));
+}
+
+void use_threads(int threads)
+{
+    destroy_context();
+    create_context();
+    configure("threads", threads);
+}
+
+void begin(int tile)
+{
+    heddle_graph_destroy(graph);
+    graph_tile = tile;
+    graph_count++;
+    configure("tile", tile);
+    graph = heddle_graph_create(context);
+    ck_assert_ptr_nonnull(graph);
+}
+
+static void *allocate(int64_t count)
+{
+    void *data = hd_arena_alloc(&memory, (size_t)(count + 1) * sizeof(double));
+    ck_assert_ptr_nonnull(data);
+    return data;
+}
+
+tensor zeros(heddle_dtype dtype, shape of)
+{
+    int64_t size = 1;
+    for (size_t axis = 0; axis < of.ndim; axis++)
+        size *= of.dim[axis];
+    return (tensor){of, dtype, size, allocate(size)};
+}
+
+double rounded(heddle_dtype dtype, double value)
+{
+    return dtype == HEDDLE_F32 ? (float)value : value;
+}
+
+double epsilon(heddle_dtype dtype)
+{
+    return dtype == HEDDLE_F32 ? FLT_EPSILON : DBL_EPSILON;
+}
+
+tensor sample(heddle_dtype dtype, shape of)
+{
+    static unsigned short state[3] = {1, 2, 3};
+    const tensor value = zeros(dtype, of);
+    for (int64_t i = 0; i < value.size; i++)
+        value.values[i] = rounded(dtype, 2 * erand48(state) - 1);
+    return value;
+}
+
+heddle_array put(tensor value)
+{
+    const void *data = value.values;
+    if (value.dtype == HEDDLE_F32) {
+        float *narrow = allocate(value.size);
+        for (int64_t i = 0; i < value.size; i++)
+            narrow[i] = (float)value.values[i];
+        data = narrow;
+    }
+    return heddle_input(graph, NULL, data, value.dtype, value.shape.ndim, value.shape.dim);
+}
+
+heddle_array unary(const char *op, heddle_array a)
+{
+    return heddle_kernel(graph, NULL, op, 1, &a);
+}
+
+heddle_array binary(const char *op, heddle_array a, heddle_array b)
+{
+    return heddle_kernel(graph, NULL, op, 2, (const heddle_array[]){a, b});
+}
+
+static heddle_array generator(const char *op, heddle_dtype dtype)
+{
+    const heddle_array array = heddle_kernel(graph, NULL, op, 0, NULL);
+    heddle_set_text(graph, array, "dtype", dtype == HEDDLE_F32 ? "f32" : "f64");
+    return array;
+}
+
+heddle_array random_array(heddle_dtype dtype, shape of, const char *dist, int seed)
+{
+    const heddle_array array = generator("random", dtype);
+    heddle_set_list(graph, array, "shape", of.ndim, of.dim);
+    heddle_set_text(graph, array, "dist", dist);
+    heddle_set_number(graph, array, "seed", seed);
+    return array;
+}
+
+heddle_array square_array(const char *op, heddle_dtype dtype, int64_t n)
+{
+    const heddle_array array = generator(op, dtype);
+    heddle_set_number(graph, array, "n", (double)n);
+    return array;
+}
+
+heddle_array spd_solution(heddle_array a, heddle_array b)
+{
+    const heddle_array x = binary("solve", a, b);
+    heddle_set_text(graph, x, "assume", "spd");
+    return x;
+}
+
+tensor get(heddle_array array)
+{
+    succeed(heddle_check(graph));
+    heddle_array_info info = {.array = -1};
+    for (size_t i = 0; info.array != array; i++)
+        require(heddle_describe_array(graph, i, &info), "no array %d", array);
+    shape of = {.ndim = info.ndim};
+    memcpy(of.dim, info.shape, info.ndim * sizeof *of.dim);
+    const tensor value = zeros(info.dtype, of);
+    void *data = allocate(value.size);
+    memset(data, 0xff, info.bytes);
+    succeed(heddle_output(graph, array, data, info.bytes));
+    succeed(heddle_run(graph));
+    for (int64_t i = 0; i < value.size; i++)
+        value.values[i] = info.dtype == HEDDLE_F32 ? ((float *)data)[i] : ((double *)data)[i];
+    return value;
+}
+
+void expect_failure(heddle_status status, const char *message_part)
+{
+    const heddle_status got = status == HEDDLE_INVALID ? heddle_check(graph) : heddle_run(graph);
+    require(got == status && strstr(heddle_error(context), message_part),
+            "expected status %d and \"%s\", but got %d and \"%s\"", status, message_part, got,
+            got == HEDDLE_OK ? "" : heddle_error(context));
+}
+
+int64_t broadcast_index(shape part, shape whole, int64_t index)
+{
+    int64_t flat = 0, stride = 1;
+    for (size_t back = 1; back <= part.ndim; back++) {
+        const int64_t length = part.dim[part.ndim - back];
+        flat += length == 1 ? 0 : index % length * stride;
+        stride *= length;
+        index /= whole.dim[whole.ndim - back];
+    }
+    return flat;
+}
+
+void expect_close(tensor got, tensor expected, double tolerance)
+{
+    require(got.dtype == expected.dtype, "dtype %d, not %d", got.dtype, expected.dtype);
+    require(got.shape.ndim == expected.shape.ndim, "%zu axes, not %zu", got.shape.ndim,
+            expected.shape.ndim);
+    for (size_t axis = 0; axis < got.shape.ndim; axis++)
+        require(got.shape.dim[axis] == expected.shape.dim[axis], "axis %zu has the wrong length",
+                axis);
+    for (int64_t i = 0; i < got.size; i++) {
+        const double a = got.values[i], b = expected.values[i];
+        require(a == b || fabs(a - b) <= tolerance || (isnan(a) && isnan(b)),
+                "element %lld is %.17g, not %.17g", (long long)i, a, b);
+    }
+}
