@@ -7,7 +7,7 @@
 #include "io/loader.h"
 
 enum { FORMAT_VERSION = 1 };
-enum { VERSION, PARAMS, INPUTS, KERNELS, OUTPUTS, SECTIONS };
+enum { HEDDLE, PARAMS, INPUTS, KERNELS, OUTPUTS, SECTIONS };
 
 static const char *const section_keys[] = {"heddle",  "params",  "inputs",
                                            "kernels", "outputs", NULL};
@@ -114,8 +114,8 @@ static bool load(hd_loader *job, hd_error *error)
     outline found = {.unknown_at = NULL};
     const char *const *at = found.sections;
     if (!hd_json_outline(&job->content, note_section, &found, error) ||
-        (at[VERSION] &&
-         !hd_json_visit_value(&job->content, at[VERSION], check_version, NULL, error)))
+        (at[HEDDLE] &&
+         !hd_json_visit_value(&job->content, at[HEDDLE], check_version, NULL, error)))
         return false;
     if (found.unknown_at) {
         *error = found.unknown;
