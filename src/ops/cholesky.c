@@ -30,8 +30,8 @@ static void cholesky_rule(const void *params, uint32_t chain, uint32_t step, hd_
     const hd_grid factor = stage->factor;
     const hd_place place = hd_triangle_place(chain);
     const int64_t i = place.row, j = place.column;
-    const double volume = hd_tile_elements(factor.layout, (const int64_t[]){i, j}) *
-                          (double)hd_tile_length(factor.layout, 1, step);
+    const double volume =
+        hd_tile_area(factor.layout, i, j) * (double)hd_tile_length(factor.layout, 1, step);
     launch->steps = (uint32_t)j + 1;
     if (step < j) {
         launch->routine = &hd_product_routine;

@@ -6,29 +6,30 @@
 
 /* An input either moves with the output along a run, or stands still. */
 typedef struct run {
-    int64_t length;
-    int64_t step[2];
+    int64_t length, left_step, right_step;
 } run;
 
 typedef void binary_loop(void *out, const void *left, const void *right, run along);
 
-#define LOOP(type, expression, left_index, right_index)                                            \
-    _Pragma("omp simd") for (int64_t i = 0; i < along.length; i++)                                 \
-    {                                                                                              \
-        const type a = ((const type *)left)[left_index], b = ((const type *)right)[right_index];   \
-        ((type *)out)[i] = expression;                                                             \
-    }
-
+/* Constant steps let each of the three cases be vectorised. */
 #define DEFINE_LOOP(function, type, expression)                                                    \
+    HD_FORMULA void function##_by(void *out, const void *left, const void *right, run along)       \
+    {                                                                                              \
+        _Pragma("omp simd") for (int64_t i = 0; i < along.length; i++)                             \
+        {                                                                                          \
+            const type a = ((const type *)left)[i * along.left_step];                              \
+            const type b = ((const type *)right)[i * along.right_step];                            \
+            ((type *)out)[i] = expression;                                                         \
+        }                                                                                          \
+    }                                                                                              \
     HD_VECTORISED static void function(void *out, const void *left, const void *right, run along)  \
     {                                                                                              \
-        if (along.step[0] == along.step[1]) {                                                      \
-            LOOP(type, expression, i, i)                                                           \
-        } else if (along.step[0]) {                                                                \
-            LOOP(type, expression, i, 0)                                                           \
-        } else {                                                                                   \
-            LOOP(type, expression, 0, i)                                                           \
-        }                                                                                          \
+        if (along.left_step == along.right_step)                                                   \
+            function##_by(out, left, right, (run){along.length, 1, 1});                            \
+        else if (along.left_step)                                                                  \
+            function##_by(out, left, right, (run){along.length, 1, 0});                            \
+        else                                                                                       \
+            function##_by(out, left, right, (run){along.length, 0, 1});                            \
     }
 
 #define DEFINE_LOOPS(name, expression)                                                             \
@@ -47,13 +48,11 @@ static int join_axes(const hd_view *out, const hd_view *in, run *along)
     for (int axis = out->shape.ndim - 1; axis >= 0; axis--) {
         if (out->shape.dim[axis] == 1)
             continue;
-        bool joins = out->stride[axis] == along->length;
-        for (int i = 0; i < 2; i++) {
-            if (along->length == 1)
-                along->step[i] = in[i].stride[axis] != 0;
-            joins = joins && in[i].stride[axis] == along->step[i] * along->length;
-        }
-        if (!joins)
+        const int64_t left = in[0].stride[axis], right = in[1].stride[axis];
+        if (along->length == 1)
+            *along = (run){1, left != 0, right != 0};
+        if (out->stride[axis] != along->length || left != along->left_step * along->length ||
+            right != along->right_step * along->length)
             return axis + 1;
         along->length *= out->shape.dim[axis];
     }

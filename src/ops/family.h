@@ -101,6 +101,12 @@ static inline double hd_tile_elements(const hd_layout *layout, const int64_t *po
     return elements;
 }
 
+/* The same for a matrix. */
+static inline double hd_tile_area(const hd_layout *layout, int64_t i, int64_t j)
+{
+    return (double)(hd_tile_length(layout, 0, i) * hd_tile_length(layout, 1, j));
+}
+
 /* Gives the launch the home of the tile at `place` in the last two axes. A single row or column of
  * tiles has none, since it would reach only one row or column of the nodes. */
 static inline void hd_launch_home(hd_launch *launch, const hd_layout *layout, hd_place place)

@@ -80,7 +80,7 @@ static void check_rule(const void *params, uint32_t chain, uint32_t step, hd_lau
     const hd_place place = hd_triangle_place(chain);
     const int64_t i = place.row, j = place.column;
     launch->routine = &hd_check_symmetry_routine;
-    launch->flops = 8 * hd_tile_elements(stage->matrix.layout, (const int64_t[]){i, j});
+    launch->flops = 8 * hd_tile_area(stage->matrix.layout, i, j);
     hd_launch_read(launch, hd_tile_2d(stage->matrix, i, j));
     hd_launch_read(launch, hd_tile_2d(stage->matrix, j, i));
     hd_launch_read(launch, hd_tile_2d(stage->matrix, i, i));

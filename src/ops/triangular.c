@@ -47,8 +47,7 @@ static void substitution_rule(const void *params, uint32_t chain, uint32_t step,
     const int64_t i = row_after(stage, solved), k = row_after(stage, step);
     const bool transposed = stage->flags & HD_TRIANGLE_TRANS;
     launch->steps = (uint32_t)solved + 1;
-    launch->flops =
-        hd_tile_elements(layout, (const int64_t[]){i, j}) * (double)hd_tile_length(layout, 0, k);
+    launch->flops = hd_tile_area(layout, i, j) * (double)hd_tile_length(layout, 0, k);
     hd_launch_read(launch, transposed ? hd_tile_2d(stage->t, k, i) : hd_tile_2d(stage->t, i, k));
     if (step < solved) {
         launch->routine = &hd_product_routine;

@@ -157,8 +157,9 @@ START_TEST(xtwx_is_exactly_symmetric_for_any_weights)
         const product p = {columns, rows, columns, .tile = cases[c].tile};
         const tensor x = sample(DTYPE, matrix(rows, columns)), w = sample(DTYPE, vector(rows));
         const tensor scaled = zeros(DTYPE, x.shape);
-        for (int64_t i = 0; i < x.size; i++)
-            scaled.values[i] = x.values[i] * w.values[i / columns];
+        for (int64_t i = 0; i < rows; i++)
+            for (int64_t j = 0; j < columns; j++)
+                *at(scaled, i, j) = *at(x, i, j) * w.values[i];
         begin(p.tile);
         expect_symmetric(get(binary("xtwx", put(x), put(w))),
                          multiplied(&p, x, true, scaled, false), rows);
