@@ -36,7 +36,7 @@ typedef union hd_value {
 
 /* A value as the user gave it, before it is checked against its attribute. */
 typedef struct hd_given {
-    enum { HD_GIVEN_FLAG, HD_GIVEN_NUMBER, HD_GIVEN_TEXT, HD_GIVEN_LIST } kind;
+    enum { HD_GIVEN_FLAG, HD_GIVEN_NUMBER, HD_GIVEN_TEXT, HD_GIVEN_LIST, HD_GIVEN_OTHER } kind;
     double number; /* a flag is 0 or 1 */
     const char *text;
     const double *items;

@@ -7,6 +7,7 @@
 #include "base/numbers.h"
 #include "io/csv_cell.h"
 #include "io/csv_layout.h"
+#include "io/csv_names.h"
 #include "io/csv_source.h"
 #include "io/decimal.h"
 #include "io/format.h"
@@ -70,8 +71,8 @@ static bool pick_columns(reader *in, size_t index, size_t *slots)
             picks[i] = (hd_pick){.is_constant = true, .constant = input->columns[i].constant};
             continue;
         }
-        if (input->column_count &&
-            !hd_layout_column(&in->layout, input->columns[i].name, &position, in->error)) {
+        if (input->column_count && !hd_column_find(&in->layout.header, in->layout.width,
+                                                   input->columns[i].name, &position, in->error)) {
             in->request->culprit = index;
             const hd_row *header = &in->layout.header;
             return hd_content_blame(&in->content, header->count ? header->start : in->layout.data,

@@ -14,6 +14,11 @@ typedef struct hd_cell {
 /* `mark` is '.' or ',', or 0 where it is not known yet. */
 hd_cell hd_cell_read(const char *text, char mark);
 
+static inline bool hd_cell_is_text(const char *text)
+{
+    return hd_cell_read(text, 0).kind == HD_CELL_TEXT;
+}
+
 static inline char hd_other_mark(char mark)
 {
     return mark == '.' ? ',' : '.';

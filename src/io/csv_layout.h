@@ -18,7 +18,4 @@ typedef struct hd_layout {
 bool hd_layout_find(const hd_content *content, const hd_csv_request *request, hd_arena *arena,
                     hd_layout *layout, hd_error *error);
 
-/* The place of the column that `name` stands for. */
-bool hd_layout_column(const hd_layout *layout, const char *name, size_t *column, hd_error *error);
-
 #endif

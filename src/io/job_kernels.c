@@ -72,10 +72,14 @@ static bool read_given(kernel_loader *in, const cJSON *value, hd_given *given, h
         *given = (hd_given){.kind = HD_GIVEN_TEXT, .text = value->valuestring};
         return true;
     }
+    /* The graph refuses any other value, and knows better what it should have been. */
+    given->kind = HD_GIVEN_OTHER;
     if (!cJSON_IsArray(value))
-        return hd_invalid(error, "cannot be %s", hd_json_kind(value));
+        return true;
     in->numbers.count = 0;
     for (const cJSON *item = value->child; item; item = item->next) {
+        if (!hd_job_is_number(item))
+            return true;
         double number = 0;
         if (!hd_job_number(in->job, item, &number, error))
             return false;
@@ -89,18 +93,10 @@ static bool read_given(kernel_loader *in, const cJSON *value, hd_given *given, h
 
 static bool set_attribute(kernel_loader *in, const cJSON *member, hd_error *error)
 {
-    hd_graph *graph = in->job->graph;
     hd_given given = {0};
-    if (read_given(in, member, &given, error))
-        return hd_graph_set(graph, in->kernel, member->string, &given, error);
-    /* A wrong key matters more than its value. The graph checks keys, given any value at all. */
-    hd_error verdict;
-    given = (hd_given){.kind = HD_GIVEN_TEXT, .text = ""};
-    if (hd_graph_set(graph, in->kernel, member->string, &given, &verdict) ||
-        verdict.message[0] == '"')
+    if (!read_given(in, member, &given, error))
         return hd_fail_in(error, "\"%.100s\"", member->string);
-    *error = verdict;
-    return false;
+    return hd_graph_set(in->job->graph, in->kernel, member->string, &given, error);
 }
 
 static bool is_declared(const hd_graph *graph, const char *name)

@@ -7,8 +7,12 @@ libcore_la_SOURCES += \
 	src/io/csv_cell.h \
 	src/io/csv_layout.c \
 	src/io/csv_layout.h \
+	src/io/csv_names.c \
+	src/io/csv_names.h \
 	src/io/csv_rows.c \
 	src/io/csv_rows.h \
+	src/io/csv_sample.c \
+	src/io/csv_sample.h \
 	src/io/csv_source.c \
 	src/io/csv_source.h \
 	src/io/decimal.c \

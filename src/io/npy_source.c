@@ -25,12 +25,12 @@ typedef struct npy_source {
 } npy_source;
 
 /* One read's buffer on the file. */
-typedef struct window {
+typedef struct file_window {
     const npy_source *npy;
     int file;
     int64_t start, end; /* the part of the file that `bytes` holds */
     unsigned char *bytes;
-} window;
+} file_window;
 
 static void swap_bytes(unsigned char *bytes, size_t count, size_t size)
 {
@@ -74,7 +74,8 @@ static void convert(const npy_source *npy, unsigned char *bytes, size_t count, v
 }
 
 /* Converts the `count` elements at `offset`, and reads ahead no further than `limit`. */
-static bool read_through(window *window, int64_t offset, int64_t count, int64_t limit, char *out)
+static bool read_through(file_window *window, int64_t offset, int64_t count, int64_t limit,
+                         char *out)
 {
     const npy_source *npy = window->npy;
     const int64_t size = (int64_t)npy->header.type->size;
@@ -103,7 +104,7 @@ static bool read_runs(const npy_source *npy, int file, const hd_shape *array, co
     hd_runs runs = hd_runs_of(array, box);
     const bool read_gaps = runs.step && (runs.step - runs.length) * size <= CHEAP_GAP;
     const bool direct = is_native(npy) && !npy->header.swapped && !read_gaps;
-    window window = {.npy = npy, .file = file, .bytes = direct ? NULL : malloc(WINDOW_SIZE)};
+    file_window window = {.npy = npy, .file = file, .bytes = direct ? NULL : malloc(WINDOW_SIZE)};
     bool ok = direct || window.bytes;
     char *out = box->data;
     for (bool more = ok; more; more = ok && hd_runs_next(&runs)) {
