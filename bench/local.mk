@@ -17,5 +17,14 @@ if HAVE_STARPU
 BENCH_PEERS += bench/peer_starpu
 endif
 
+EXTRA_PROGRAMS += bench/launches
+CLEANFILES += bench/launches
+bench_launches_SOURCES = bench/launches.c bench/peer.h
+bench_launches_LDADD = libcore.la
+
+EXTRA_DIST += bench/compare.py
+
+# ROWS picks rows by words of their names.
 .PHONY: bench
-bench: heddle$(EXEEXT) $(BENCH_PEERS)
+bench: heddle$(EXEEXT) bench/launches$(EXEEXT) $(BENCH_PEERS)
+	@MPIEXEC='$(MPIEXEC)' python3 $(srcdir)/bench/compare.py . $(ROWS)

@@ -22,13 +22,22 @@ bool hd_may_run_on(const hd_planner *planner, const hd_stage *stage, uint32_t no
     return stage->device != HD_DEVICE_GPU || !planner->gpus || planner->cluster.nodes[node].gpus;
 }
 
-/* Looks at a few more nodes each time, so that placing does not cost more on a larger cluster. */
+static bool has_free_core(const hd_planner *planner, uint32_t node)
+{
+    return planner->nodes[node].load[HD_LOW].launches < planner->cluster.nodes[node].cores;
+}
+
+/* Looks at a few more nodes each time, so that placing does not cost more on a larger cluster. It
+ * goes further only for a node that is known to have a free core. */
 static uint32_t find_lightest(hd_planner *planner, const hd_stage *stage)
 {
     const uint32_t count = planner->cluster.node_count;
     double least = INFINITY;
     uint32_t node = planner->lightest;
-    for (uint32_t seen = 0; seen <= HD_MIN(count, SCOUTED_NODES) || least == INFINITY; seen++) {
+    for (uint32_t seen = 0; seen <= count; seen++) {
+        if (seen > SCOUTED_NODES && least < INFINITY &&
+            (planner->full_nodes == count || has_free_core(planner, planner->lightest)))
+            break;
         /* The second term orders the nodes that all have a core free. */
         const double busy =
             hd_available_at(planner, node, stage->priority) +

@@ -88,6 +88,11 @@ static bool classify(hd_planner *planner, const hd_stage *stage, const hd_launch
            hd_out_of_memory(planner->error);
 }
 
+static bool is_just_full(const hd_planner *planner, uint32_t node)
+{
+    return planner->nodes[node].load[HD_LOW].launches == planner->cluster.nodes[node].cores;
+}
+
 /* Books the launch on its node's timeline, and gives its ticket. */
 static uint32_t book(hd_planner *planner, hd_ticket *ticket, double ready_s)
 {
@@ -105,6 +110,7 @@ static uint32_t book(hd_planner *planner, hd_ticket *ticket, double ready_s)
         planner->load[priority].launches++;
         planner->load[priority].seconds += seconds;
     }
+    planner->full_nodes += is_just_full(planner, ticket->node);
     planner->chains[ticket->chain].in_flight++;
     uint32_t number = planner->free_ticket;
     if (number == HD_NONE)
@@ -314,6 +320,7 @@ static void unload(hd_load *load, double seconds)
 hd_retired hd_planner_complete(hd_planner *planner, uint32_t number, double measured_s)
 {
     hd_ticket *ticket = &planner->tickets.items[number];
+    planner->full_nodes -= is_just_full(planner, ticket->node);
     for (uint32_t priority = 0; priority <= ticket->priority; priority++) {
         unload(&planner->nodes[ticket->node].load[priority],
                ticket->predicted_s + DISPATCH_SECONDS);

@@ -87,6 +87,7 @@ struct hd_planner {
 
     uint32_t cores, gpus;
     uint32_t grid_rows, grid_columns; /* of nodes, for block-cyclic homes */
+    uint32_t full_nodes;              /* with a launch for every core */
     uint32_t lightest, scout;         /* the least loaded node seen, and the next one to look at */
 
     /* Planning one launch can pull in a source, and either can wake a chain. */

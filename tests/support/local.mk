@@ -4,6 +4,7 @@ LDADD = tests/libsupport.la libcore.la $(CHECK_LIBS)
 
 check_LTLIBRARIES += tests/libsupport.la
 tests_libsupport_la_SOURCES = tests/support/main.c tests/support/suite.h \
+	tests/support/graphs.c tests/support/graphs.h \
 	tests/support/scratch.c tests/support/scratch.h
 EXTRA_DIST += tests/support/lib.sh tests/support/summary.sh
 

@@ -1,0 +1,115 @@
+#!/usr/bin/env python3
+"""Runs heddle and its peers in turn on the same work, and prints a table.
+
+usage: compare.py BUILD_DIR [WORD...]      only the rows whose names hold one of the words
+
+Each peer first searches for its best setting. heddle keeps its defaults.
+"""
+
+import json
+import os
+import shlex
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+ROUNDS = 5
+CORES = 2
+JOBS = Path(__file__).resolve().parent.parent / "jobs"
+BUILD = Path(sys.argv[1] if len(sys.argv) > 1 else "build").resolve()
+MPIEXEC = [*shlex.split(os.environ.get("MPIEXEC") or "mpiexec"), "-n", str(CORES)]
+
+Timer = Callable[[], float]
+
+
+def output_of(command: list[str]) -> str:
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        sys.exit(f"{shlex.join(command)} failed:\n{done.stderr}")
+    return done.stdout
+
+
+def drive(command: list[str]) -> tuple[float, str]:
+    """The seconds and the setting that a driver prints."""
+    fields = dict(word.split("=", 1) for word in output_of(command).split())
+    return float(fields["seconds"]), fields["setting"]
+
+
+def job_seconds(launcher: list[str], job: str, *options: str) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        report = Path(folder) / "report.json"
+        output_of([*launcher, str(BUILD / "heddle"), "run", str(JOBS / job), *options,
+                   "--out", folder, "--report", str(report)])
+        return float(json.loads(report.read_text())["timing"]["run_s"])
+
+
+def small_job_seconds() -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        start = time.perf_counter()
+        output_of([str(BUILD / "heddle"), "run", str(JOBS / "regression.json"),
+                   "--set", "rows=1000", "--out", folder])
+        return time.perf_counter() - start
+
+
+@dataclass
+class Row:
+    name: str
+    heddle: Timer
+    peer_name: str = ""
+    peer: list[str] | None = None  # a driver's command, which takes its setting last
+    launcher: list[str] | None = None
+
+
+def cholesky(n: int) -> Row:
+    return Row(f"Cholesky, n = {n}, {CORES} ranks",
+               lambda: job_seconds(MPIEXEC, "cholesky.json", "--set", f"n={n}", "--threads", "1",
+                                   "--device", "cpu"),
+               "pdpotrf", [str(BUILD / "bench/peer_pdpotrf"), str(n)], MPIEXEC)
+
+
+def empty_launches(pattern: str) -> Row:
+    work = [pattern, "200000"]
+    return Row(f"Empty launch, {pattern}, {CORES} threads",
+               lambda: drive([str(BUILD / "bench/launches"), *work])[0],
+               "StarPU", [str(BUILD / "bench/peer_starpu"), *work])
+
+
+def duration(seconds: float) -> str:
+    for unit, size in ("s", 1.0), ("ms", 1e-3):
+        if seconds >= size:
+            return f"{seconds / size:.3g} {unit}"
+    return f"{seconds * 1e6:.3g} µs"
+
+
+def measure(row: Row) -> list[str]:
+    if not row.peer or not Path(row.peer[0]).exists():
+        own = duration(statistics.median(row.heddle() for _ in range(ROUNDS)))
+        return [row.name, own, f"{row.peer_name} is not installed" if row.peer else "", "", ""]
+    command = [*(row.launcher or []), *row.peer]
+    setting = drive(command)[1]
+    pairs = [(row.heddle(), drive([*command, setting])[0]) for _ in range(ROUNDS)]
+    ratios = [peer / own for own, peer in pairs]
+    own, peer = (duration(statistics.median(side)) for side in zip(*pairs))
+    return [row.name, own, f"{row.peer_name} ({setting})", peer,
+            f"{statistics.median(ratios):.2f}× ({min(ratios):.2f} to {max(ratios):.2f})"]
+
+
+def main() -> None:
+    os.environ.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
+                      OPENBLAS_NUM_THREADS="1", HEDDLE_THREADS=str(CORES))
+    rows = [cholesky(6144), cholesky(2048), empty_launches("independent"), empty_launches("chain"),
+            Row("A small job, start to exit", small_job_seconds)]
+    print(output_of([str(BUILD / "heddle"), "topo", "--device", "cpu"]))
+    print(f"Medians of {ROUNDS} rounds; the ratio is the peer's time over heddle's, with its range.\n")
+    print("| Work | heddle | Peer (best setting) | Its time | Ratio |\n|---|---|---|---|---|")
+    for row in rows:
+        if len(sys.argv) <= 2 or any(word in row.name for word in sys.argv[2:]):
+            print("| " + " | ".join(measure(row)) + " |", flush=True)
+
+
+main()

@@ -1,0 +1,168 @@
+/* The planner on modelled clusters. Times here are the model's, so nothing depends on a clock. */
+#include <stdlib.h>
+
+#include "tests/model_cluster.h"
+#include "tests/support/graphs.h"
+#include "tests/support/suite.h"
+
+static uint64_t total(const uint64_t *counts)
+{
+    uint64_t sum = 0;
+    for (int node = 0; node < MODEL_MOST_NODES; node++)
+        sum += counts[node];
+    return sum;
+}
+
+START_TEST(cholesky_runs_each_launch_once_and_sends_each_tile_once)
+{
+    const uint32_t nodes = (uint32_t)_i;
+    KERNEL("L", "cholesky", add_spd("A", 24 * 512));
+    const model_result run = model_run(graph, (model_setup){nodes, 2, .tile = 512});
+    /* The lower tiles are generated, and tile (i, j) then takes j + 1 steps. */
+    ck_assert_uint_eq(total(run.launches), 24 * 25 / 2 + 24 * 25 * 26 / 6);
+    ck_assert_uint_eq(run.repeated_receives, 0);
+    ck_assert_uint_le(run.most_in_flight, (uint64_t)32 * nodes);
+    const double ideal_s = 12288.0 * 12288 * 12288 / 3 / 40e9 / (2 * nodes);
+    ck_assert_double_lt(run.makespan_s, 1.25 * ideal_s);
+}
+END_TEST
+
+START_TEST(a_slow_node_gets_less_work)
+{
+    for (int i = 0; i < 2000; i++)
+        add_spin(NULL, 1000, -1);
+    const model_result run = model_run(graph, (model_setup){2, 1, .slowness = {1, 4}});
+    ck_assert_double_eq_tol((double)run.launches[1], 400, 20);
+    ck_assert_double_lt(run.makespan_s, 1.6 * 1.03);
+}
+END_TEST
+
+START_TEST(a_slow_node_loses_its_tiles_of_a_factorisation)
+{
+    KERNEL("L", "cholesky", add_spd("A", 6144));
+    const double even_s = model_run(graph, (model_setup){2, 1, .tile = 384}).makespan_s;
+    const double uneven_s =
+        model_run(graph, (model_setup){2, 1, .tile = 384, .slowness = {1, 4}}).makespan_s;
+    /* 1.25 cores instead of 2; a fixed distribution would take 4 times as long. */
+    ck_assert_double_lt(uneven_s, 1.6 * 1.1 * even_s);
+}
+END_TEST
+
+START_TEST(a_chain_stays_where_its_data_is)
+{
+    heddle_array last = -1;
+    for (int i = 0; i < 500; i++)
+        heddle_set_number(graph, last = add_spin(NULL, 100, last), "bytes", 1e6);
+    const model_result run = model_run(graph, (model_setup){.nodes = 4, .cores = 2});
+    ck_assert_uint_eq(total(run.sends), 0);
+}
+END_TEST
+
+START_TEST(a_wide_fan_out_forms_a_tree)
+{
+    const heddle_array root = add_spin(NULL, 1e5, -1);
+    heddle_set_number(graph, root, "bytes", 8e6);
+    for (int i = 0; i < 16; i++)
+        add_spin(NULL, 1e5, root);
+    const model_result run = model_run(graph, (model_setup){.nodes = 16, .cores = 1});
+    ck_assert_uint_eq(total(run.sends), 15);
+    for (int node = 0; node < 16; node++)
+        ck_assert_uint_le(run.sends[node], 4);
+}
+END_TEST
+
+START_TEST(a_long_chain_does_not_keep_side_work_waiting)
+{
+    heddle_array last = -1;
+    for (int i = 0; i < 300; i++) {
+        last = add_spin(NULL, 1000, last);
+        add_spin(NULL, 1000, -1);
+    }
+    const model_setup setup = {.nodes = _i ? 2 : 1, .cores = _i ? 1 : 2};
+    ck_assert_double_lt(model_run(graph, setup).makespan_s, 0.3 * 1.05);
+}
+END_TEST
+
+START_TEST(an_overrunning_launch_does_not_starve_other_work)
+{
+    for (int i = 0; i < 900; i++)
+        add_spin(NULL, 1000, -1);
+    const heddle_array slow = add_spin(NULL, 1000, -1);
+    for (heddle_array i = 0, last = slow; i < 50; i++)
+        last = add_spin(NULL, 1000, last);
+    const model_result run = model_run(graph, (model_setup){1, 2, .overrunning = slow});
+    ck_assert_double_lt(run.makespan_s, 1.05 * 1.02);
+}
+END_TEST
+
+START_TEST(streaming_kernels_hold_few_tiles)
+{
+    const heddle_array a = add_random("a", 16384, 16384, 1);
+    KERNEL("c", "mul", KERNEL("b", "add", a, add_random("r", 16384, 16384, 2)), a);
+    const model_result run = model_run(graph, (model_setup){2, 2, .tile = 256});
+    ck_assert_uint_le(run.peak_bytes, (uint64_t)16 * 256 * 256 * 8);
+}
+END_TEST
+
+START_TEST(copies_and_sources_are_evicted_when_memory_is_tight)
+{
+    /* The second pass over the matrix can start only after the first. */
+    const heddle_array a = add_random("A", 65536, 64, 1);
+    KERNEL("C", "matmul", a, KERNEL("G", "xtwx", a));
+    model_setup setup = {2, 2, .tile = 256};
+    const uint64_t ample_peak = model_run(graph, setup).peak_bytes;
+    setup.memory = ample_peak / 4;
+    ck_assert(model_run(graph, setup).fitted);
+    setup.memory = 256 << 10;
+    ck_assert(!model_run(graph, setup).fitted);
+}
+END_TEST
+
+/* The model asserts that the streams are sound. */
+START_TEST(random_graphs_give_sound_streams)
+{
+    static const char *const priorities[] = {"low", "normal", "high", "critical"};
+    static const char *const ops[] = {"add", "mul", "matmul", "solve_triangular"};
+    unsigned seed = (unsigned)_i;
+    for (int round = 0; round < 50; round++) {
+        new_graph();
+        heddle_array arrays[16] = {add_spd(NULL, 40), add_random(NULL, 40, 40, 1)};
+        for (int i = 2; i < 16; i++) {
+            const heddle_array a = arrays[rand_r(&seed) % i];
+            const heddle_array b = arrays[rand_r(&seed) % i];
+            const int kind = rand_r(&seed) % 6;
+            arrays[i] = kind < 4 ? KERNEL(NULL, ops[kind], a, b)
+                                 : KERNEL(NULL, kind == 4 ? "cholesky" : "xtwx", a);
+            heddle_set_text(graph, arrays[i], "priority", priorities[rand_r(&seed) % 4]);
+            if (rand_r(&seed) % 4 == 0)
+                heddle_after(graph, arrays[i], add_spin(NULL, 50, arrays[rand_r(&seed) % i]));
+            if (rand_r(&seed) % 4 == 0)
+                heddle_after(graph, arrays[i], arrays[rand_r(&seed) % i]);
+        }
+        model_setup setup = {.jitter_seed = seed};
+        setup.nodes = 1 + (uint32_t)rand_r(&seed) % 6;
+        setup.cores = 1 + (uint32_t)rand_r(&seed) % 3;
+        setup.tile = 9 + rand_r(&seed) % 20;
+        setup.memory = round % 2 ? 40000 : 0;
+        const model_result run = model_run(graph, setup);
+        ck_assert(setup.memory || (run.fitted && run.repeated_receives == 0));
+    }
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("planner");
+    TCase *tests = graph_case(suite, "model");
+    tcase_add_loop_test(tests, cholesky_runs_each_launch_once_and_sends_each_tile_once, 1, 7);
+    tcase_add_test(tests, a_slow_node_gets_less_work);
+    tcase_add_test(tests, a_slow_node_loses_its_tiles_of_a_factorisation);
+    tcase_add_test(tests, a_chain_stays_where_its_data_is);
+    tcase_add_test(tests, a_wide_fan_out_forms_a_tree);
+    tcase_add_loop_test(tests, a_long_chain_does_not_keep_side_work_waiting, 0, 2);
+    tcase_add_test(tests, an_overrunning_launch_does_not_starve_other_work);
+    tcase_add_test(tests, streaming_kernels_hold_few_tiles);
+    tcase_add_test(tests, copies_and_sources_are_evicted_when_memory_is_tight);
+    tcase_add_loop_test(tests, random_graphs_give_sound_streams, 1, 11);
+    return suite;
+}
