@@ -21,3 +21,13 @@ tests_test_planner_SOURCES = tests/test_planner.c tests/model_cluster.c tests/mo
 TESTS += tests/test_api tests/test_predictor tests/test_planner \
 	tests/command.sh tests/ranks.sh tests/real_data.sh
 EXTRA_DIST += tests/command.sh tests/ranks.sh tests/real_data.sh
+
+io_tests = tests/test_csv tests/test_decimal tests/test_job tests/test_mtx tests/test_npy \
+	tests/test_sink
+check_PROGRAMS += $(io_tests)
+TESTS += $(io_tests)
+tests_test_csv_SOURCES = tests/test_csv.c tests/arrays.c tests/arrays.h
+tests_test_job_SOURCES = tests/test_job.c tests/arrays.c
+tests_test_mtx_SOURCES = tests/test_mtx.c tests/arrays.c
+tests_test_npy_SOURCES = tests/test_npy.c tests/arrays.c
+tests_test_sink_SOURCES = tests/test_sink.c tests/arrays.c

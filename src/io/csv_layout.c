@@ -55,10 +55,11 @@ static const hd_row *header_by_look(const hd_sample *sample)
     size_t most = 0;
     for (const hd_row *row = sample->rows; row < sample->rows + sample->count; row++) {
         const census counts = census_of(sample, row);
-        if (2 * (counts.filled + !*hd_row_cell(row, 0)) <= sample->used_columns)
-            continue;
-        if (counts.numbers && !counts.words && !is_comment(row))
+        const bool is_full = 2 * (counts.filled + !*hd_row_cell(row, 0)) > sample->used_columns;
+        if (is_full && counts.numbers && !counts.words && !is_comment(row))
             break;
+        if (!is_full && (counts.filled < 2 || is_comment(row)))
+            continue;
         if (counts.words && !counts.numbers &&
             (counts.filled > most ||
              (best && counts.filled == most && (row->follows_blank || is_comment(best))))) {

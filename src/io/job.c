@@ -114,8 +114,7 @@ static bool load(hd_loader *job, hd_error *error)
     outline found = {.unknown_at = NULL};
     const char *const *at = found.sections;
     if (!hd_json_outline(&job->content, note_section, &found, error) ||
-        (at[HEDDLE] &&
-         !hd_json_visit_value(&job->content, at[HEDDLE], check_version, NULL, error)))
+        (at[HEDDLE] && !hd_json_visit_value(&job->content, at[HEDDLE], check_version, NULL, error)))
         return false;
     if (found.unknown_at) {
         *error = found.unknown;

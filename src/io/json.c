@@ -13,7 +13,7 @@ enum { FEW_KEYS = 16, QUOTED_LENGTH = 20 };
 typedef struct walker {
     const hd_content *content;
     const char *at;
-    bool parses_values;
+    bool parses_containers;
     hd_json_visit *visit;
     void *context;
     hd_error *error;
@@ -89,11 +89,9 @@ static const char *end_of_string(const char *at)
     return at + (*at != '\0');
 }
 
-/* Right for valid JSON, and harmless otherwise. */
-static const char *end_of_value(const char *at)
+/* Of a list or an object: right for valid JSON, and harmless otherwise. */
+static const char *end_of_container(const char *at)
 {
-    if (*at != '"' && *at != '[' && *at != '{')
-        return at + strcspn(at, ",]} \t\r\n");
     size_t depth = 0;
     do {
         depth += (size_t)(*at == '[' || *at == '{');
@@ -143,12 +141,10 @@ static bool visit_value(walker *walk, const char *key)
     peek(walk);
     hd_json_entry entry = {.at = walk->at, .key = key};
     cJSON *tree = NULL;
-    if (!walk->parses_values)
-        walk->at = end_of_value(walk->at);
+    if (!walk->parses_containers && (*walk->at == '[' || *walk->at == '{'))
+        walk->at = end_of_container(walk->at);
     else if (!parse(walk, &tree))
         return false;
-    if (walk->at == entry.at)
-        return refuse_syntax(walk);
     entry.tree = tree;
     const bool ok = (!tree || check_tree(tree, key ? key : "the entry", walk->error)) &&
                     walk->visit(walk->context, &entry, walk->error);

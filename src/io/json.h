@@ -11,13 +11,13 @@
 typedef struct hd_json_entry {
     const char *at;    /* where its value starts in the text */
     const char *key;   /* NULL in a list */
-    const cJSON *tree; /* NULL where the walk does not parse values */
+    const cJSON *tree; /* NULL for a list or an object in an outline */
 } hd_json_entry;
 
 /* What it is given lasts for the call only. The walk puts the line before a failure's message. */
 typedef bool hd_json_visit(void *context, const hd_json_entry *entry, hd_error *error);
 
-/* Visits the members of the object that is the whole text, without parsing their values. */
+/* Visits the members of the object that is the whole text, and skips over what they contain. */
 bool hd_json_outline(const hd_content *content, hd_json_visit *visit, void *context,
                      hd_error *error);
 
