@@ -75,6 +75,7 @@ static const struct {
       {"x,\"y\nz\"\n1,2\n3,1e999\n", "line 4, column 2"},
       {"1,abc\n3,4\n5,6\n", "line 1, column 2"},
       {",2\n3,4\n5,6\n", "line 1, column 1"},
+      {"#DIV/0!,2\n3,4\n5,6\n", "line 1, column 1"},
       {"x,y\nm,kg\n1,2\n3,4\n", "line 2, column 1"},
       {"x\nabc\n1\n2\n", "line 2, column 1"},
       {"x,y\n1,2\n3\n5,6\n", "line 3: this row has 1 cell, but the header has 2"},

@@ -21,6 +21,13 @@ typedef struct hd_content {
 
 bool hd_content_read(const char *path, hd_content *content, hd_error *error);
 
+/* Steps over an LF, a CRLF or a CR. */
+static inline const char *hd_past_line_end(const char *at)
+{
+    at += *at == '\r';
+    return at + (*at == '\n');
+}
+
 typedef struct hd_place {
     size_t line, column; /* from 1 */
 } hd_place;

@@ -42,9 +42,10 @@ static const hd_row *header_by_names(const hd_sample *sample, const hd_clues *cl
     return best;
 }
 
+/* Not "#DIV/0!,2", which is bad data. */
 static bool is_comment(const hd_row *row)
 {
-    return *row->start == '#' && hd_cell_is_text(hd_row_cell(row, 0));
+    return *row->start == '#' && strchr("# \t\r\n", row->start[1]);
 }
 
 /* The fullest row of words above the first row of data. Of two alike, the second is the header
@@ -72,9 +73,9 @@ static const hd_row *header_by_look(const hd_sample *sample)
 
 static bool is_title(const hd_sample *sample, const hd_row *row)
 {
-    const census counts = census_of(sample, row);
     if (is_comment(row))
-        return counts.words || row->count != sample->known_columns;
+        return true;
+    const census counts = census_of(sample, row);
     return counts.filled == 1 && sample->used_columns > 1 && hd_cell_is_text(hd_row_cell(row, 0)) &&
            (counts.words || row->count < sample->used_columns);
 }
@@ -117,11 +118,8 @@ static size_t width_from(const hd_sample *sample, const hd_row *top)
 
 static const char *skip_lines(const char *text, int64_t count)
 {
-    for (; count > 0 && *text; count--) {
-        text += strcspn(text, "\r\n");
-        text += *text == '\r';
-        text += *text == '\n';
-    }
+    for (; count > 0 && *text; count--)
+        text = hd_past_line_end(text + strcspn(text, "\r\n"));
     return text;
 }
 

@@ -26,7 +26,7 @@ typedef struct hd_rows {
     struct csv_parser parser;
     HD_VECTOR(char) cells;
     HD_VECTOR(size_t) offsets;
-    bool row_ended, out_of_memory;
+    bool row_ended, has_content, out_of_memory;
 } hd_rows;
 
 void hd_rows_open(hd_rows *rows, const char *text, char delimiter);

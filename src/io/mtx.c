@@ -73,7 +73,8 @@ static bool next_line(reader *in)
 static bool expected(const reader *in, const char *what)
 {
     if (ends_line(*in->at))
-        return hd_invalid(in->error, "expected %s, but the line ends", what);
+        return hd_invalid(in->error, "expected %s, but the %s ends", what,
+                          *in->at ? "line" : "file");
     const size_t length = word_length(in);
     return hd_invalid(in->error, "expected %s, not \"%.*s\"", what,
                       (int)HD_MIN(length, QUOTED_LENGTH), in->at);

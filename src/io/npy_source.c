@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/numbers.h"
+#include "base/pages.h"
 #include "io/content.h"
 #include "io/format.h"
 #include "io/runs.h"
@@ -134,7 +135,7 @@ static bool read_transposed(const npy_source *npy, int file, const hd_view *box)
 {
     const hd_view array = transposed(&(hd_view){.shape = npy->source.shape});
     const hd_view wanted = transposed(box);
-    void *elements = malloc((size_t)hd_shape_size(&box->shape) * hd_dtype_size(box->dtype));
+    void *elements = hd_table((size_t)hd_shape_size(&box->shape), hd_dtype_size(box->dtype));
     hd_view stored = hd_view_dense(elements, box->dtype, &wanted.shape);
     memcpy(stored.origin, wanted.origin, sizeof stored.origin);
     const bool ok = elements && read_runs(npy, file, &array.shape, &stored);
