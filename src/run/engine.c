@@ -220,7 +220,8 @@ static bool drive(engine *e, double epoch_s, hd_figures *figures, hd_error *erro
     hd_worker *worker = &e->worker;
     hd_machine *machine = worker->machine;
     e->threads_pump = machine->size == 1 || hd_channel_allows_threads(machine->channel);
-    e->crowded = hd_own_share(machine)->crowded;
+    /* A GPU's threads have no cores of their own. */
+    e->crowded = hd_own_share(machine)->crowded || machine->gpus;
     e->mixed_priorities = has_mixed_priorities(worker->program);
     /* The ranks have just met, so this moment is the same for all, to within a message. */
     const double met_s = hd_now();
