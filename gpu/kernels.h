@@ -1,0 +1,13 @@
+/* All device code. */
+#ifndef HD_GPU_KERNELS_H
+#define HD_GPU_KERNELS_H
+
+#include "gpu/ops/cholesky_kernels.h"
+#include "gpu/ops/copy_kernels.h"
+#include "gpu/ops/elementwise_kernels.h"
+#include "gpu/ops/generate_kernels.h"
+#include "gpu/ops/product_kernels.h"
+#include "gpu/ops/spin_kernels.h"
+#include "gpu/ops/triangular_kernels.h"
+
+#endif

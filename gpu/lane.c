@@ -1,0 +1,50 @@
+#include "gpu/lane.h"
+
+#include "base/numbers.h"
+
+/* Eight such groups fill an SM. */
+enum { GROUP_THREADS = 256, GROUPS_PER_SM = 8 };
+
+bool hd_gpu_lane_open(hd_gpu_lane *lane, const hd_libraries *libraries, int stream_priority,
+                      int sm_count, hd_error *error)
+{
+    *lane = (hd_gpu_lane){.libraries = libraries, .sm_count = sm_count};
+    return HD_CUDA(error, cudaStreamCreateWithPriority, &lane->stream, cudaStreamNonBlocking,
+                   stream_priority) &&
+           HD_CUDA(error, cudaMalloc, (void **)&lane->finding, sizeof *lane->finding) &&
+           hd_cublas_ok(libraries->cublasCreate_v2(&lane->cublas), "cublasCreate", error) &&
+           hd_cublas_ok(libraries->cublasSetStream_v2(lane->cublas, lane->stream),
+                        "cublasSetStream", error) &&
+           hd_cusolver_ok(libraries->cusolverDnCreate(&lane->cusolver), "cusolverDnCreate",
+                          error) &&
+           hd_cusolver_ok(libraries->cusolverDnSetStream(lane->cusolver, lane->stream),
+                          "cusolverDnSetStream", error);
+}
+
+void hd_gpu_lane_close(hd_gpu_lane *lane)
+{
+    if (lane->cusolver)
+        (void)lane->libraries->cusolverDnDestroy(lane->cusolver);
+    if (lane->cublas)
+        (void)lane->libraries->cublasDestroy_v2(lane->cublas);
+    if (lane->finding)
+        (void)cudaFree(lane->finding);
+    if (lane->stream)
+        (void)cudaStreamDestroy(lane->stream);
+}
+
+bool hd_gpu_lane_launch_groups(const hd_gpu_lane *lane, const void *kernel, void *args,
+                               uint32_t groups, uint32_t threads_per_group, hd_error *error)
+{
+    const dim3 grid = {groups, 1, 1}, block = {threads_per_group, 1, 1};
+    return HD_CUDA(error, cudaLaunchKernel, kernel, grid, block, &args, 0, lane->stream);
+}
+
+bool hd_gpu_lane_launch(const hd_gpu_lane *lane, const void *kernel, void *args, int64_t items,
+                        hd_error *error)
+{
+    const int64_t most = (int64_t)lane->sm_count * GROUPS_PER_SM;
+    const int64_t groups = HD_MIN(hd_ceil_div(items, GROUP_THREADS), most);
+    return groups == 0 ||
+           hd_gpu_lane_launch_groups(lane, kernel, args, (uint32_t)groups, GROUP_THREADS, error);
+}

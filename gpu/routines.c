@@ -1,0 +1,51 @@
+#include "gpu/routines.h"
+
+#include <string.h>
+
+#define ADDRESS(routine) &(routine),
+static const hd_gpu_routine *const routines[] = {HD_GPU_ROUTINES(ADDRESS)};
+
+const hd_gpu_routine *hd_gpu_routine_find(const hd_routine *routine)
+{
+    for (size_t i = 0; i < HD_COUNT(routines); i++)
+        if (strcmp(routines[i]->name, routine->name) == 0)
+            return routines[i];
+    return NULL;
+}
+
+const void *hd_unit_factor(int value, bool single)
+{
+    static const float f32[] = {-1, 0, 1};
+    static const double f64[] = {-1, 0, 1};
+    return single ? (const void *)&f32[value + 1] : (const void *)&f64[value + 1];
+}
+
+bool hd_gpu_zero(const hd_gpu_lane *lane, const hd_view *view, hd_error *error)
+{
+    const size_t bytes = (size_t)hd_shape_size(&view->shape) * hd_dtype_size(view->dtype);
+    return bytes == 0 || HD_CUDA(error, cudaMemsetAsync, view->data, 0, bytes, lane->stream);
+}
+
+/* Factorises a small product of zeros. Nothing reads the verdict. */
+bool hd_gpu_routines_warm(const hd_gpu_lane *lane, hd_error *error)
+{
+    const hd_shape square = {2, {64, 64}};
+    const size_t bytes = (size_t)hd_shape_size(&square) * sizeof(double);
+    const hd_view matrix = hd_view_dense(NULL, HEDDLE_F64, &square);
+    hd_view in[] = {matrix, matrix}, out = matrix;
+    hd_call call = {.in_count = 2, .out_count = 1, .in = in, .out = &out};
+    hd_gpu_call on = {.call = &call, .lane = lane};
+
+    bool ok = HD_CUDA(error, cudaMalloc, &in[0].data, bytes) &&
+              HD_CUDA(error, cudaMalloc, &out.data, bytes);
+    in[1] = in[0];
+    ok = ok && hd_gpu_zero(lane, &in[0], error) && hd_gpu_product.enqueue(&on, error) &&
+         hd_gpu_cholesky.size_scratch(&on, error) &&
+         HD_CUDA(error, cudaMalloc, &call.scratch, on.scratch_bytes) &&
+         hd_gpu_cholesky.enqueue(&on, error);
+    const cudaError_t ended = cudaStreamSynchronize(lane->stream);
+    (void)cudaFree(call.scratch);
+    (void)cudaFree(out.data);
+    (void)cudaFree(in[0].data);
+    return ok && hd_cuda_ok(ended, "cudaStreamSynchronize", error);
+}

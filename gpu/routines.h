@@ -1,0 +1,77 @@
+/* The GPU's code for each routine. The headers of src/ops/ say what they compute. */
+#ifndef HD_GPU_ROUTINES_H
+#define HD_GPU_ROUTINES_H
+
+#include "base/numbers.h"
+#include "gpu/lane.h"
+#include "ops/routine.h"
+
+typedef struct hd_gpu_call {
+    const hd_call *call; /* its views and its scratch are on the device */
+    const hd_gpu_lane *lane;
+    uint32_t work_groups, threads_per_group; /* the kernel's own, or 0 */
+    uint64_t scratch_bytes;
+    /* Nothing can stop a kernel, so a routine that runs long goes in short passes. It sets
+     * `again` to be called for the next, unless the run has been abandoned by then. */
+    uint64_t pass;
+    bool again;
+} hd_gpu_call;
+
+typedef struct hd_gpu_routine {
+    const char *name;
+    /* Puts the work on the lane's stream, and does not wait for it. */
+    bool (*enqueue)(hd_gpu_call *on, hd_error *error);
+    /* Optional: sets `scratch_bytes`, where it needs another amount than the CPU's code. */
+    bool (*size_scratch)(hd_gpu_call *on, hd_error *error);
+    /* Optional: once the work has ended, judges what it left in the lane's finding. */
+    bool (*judge)(const hd_call *call, const hd_finding *finding, hd_error *error);
+} hd_gpu_routine;
+
+#define HD_GPU_ROUTINES(X)                                                                         \
+    X(hd_gpu_binary)                                                                               \
+    X(hd_gpu_check_symmetry)                                                                       \
+    X(hd_gpu_cholesky)                                                                             \
+    X(hd_gpu_copy)                                                                                 \
+    X(hd_gpu_generate)                                                                             \
+    X(hd_gpu_product)                                                                              \
+    X(hd_gpu_solve_triangle)                                                                       \
+    X(hd_gpu_spin)                                                                                 \
+    X(hd_gpu_transpose)
+
+#define HD_DECLARE_GPU_ROUTINE(routine) extern const hd_gpu_routine routine;
+HD_GPU_ROUTINES(HD_DECLARE_GPU_ROUTINE)
+
+/* NULL where there is no GPU code for it. */
+const hd_gpu_routine *hd_gpu_routine_find(const hd_routine *routine);
+
+/* Makes the lane's libraries load their code and take their workspaces now, and not within the
+ * first launch's time. */
+bool hd_gpu_routines_warm(const hd_gpu_lane *lane, hd_error *error);
+
+/* What routines share. */
+
+static inline hd_elements hd_elements_of(const hd_view *view)
+{
+    return (hd_elements){view->data, view->dtype == HEDDLE_F32};
+}
+
+/* The last two axes. The libraries are column-major, so they see its transpose, with `pitch` as
+ * the leading dimension. */
+static inline hd_matrix hd_matrix_of(const hd_view *view)
+{
+    const int last = view->shape.ndim - 1;
+    const int64_t columns = view->shape.dim[last];
+    return (hd_matrix){hd_elements_of(view), view->shape.dim[last - 1], columns,
+                       HD_MAX(view->stride[last - 1], HD_MAX(columns, 1))};
+}
+
+/* The address of -1, 0 or 1, as an f32 (`single`) or an f64: cuBLAS takes its factors so. */
+const void *hd_unit_factor(int value, bool single);
+
+/* Fills a packed view with zeros. */
+bool hd_gpu_zero(const hd_gpu_lane *lane, const hd_view *view, hd_error *error);
+
+/* Copies a square matrix's lower triangle to its upper one. */
+bool hd_gpu_mirror(const hd_gpu_lane *lane, hd_matrix matrix, hd_error *error);
+
+#endif
