@@ -53,3 +53,14 @@ for ranks in 2 3 4; do
     over_tcp on_ranks $ranks "$HEDDLE" "${options[@]}" --out tcp
     diff -r alone ranks && diff -r alone tcp || fail "the bits differ on $ranks ranks"
 done
+
+. "$SOURCE_DIR/tests/cuda_double/lib.sh"
+if have_cuda; then
+    on_double heddle run job.json --out double
+    verify double
+    CUDA_DOUBLE_DEVICES=4 CUDA_DOUBLE_MEMORY=4M on_double on_ranks 2 "$HEDDLE" run job.json \
+        --tile 192 --out small-doubles
+    verify small-doubles
+else
+    echo "not on the CUDA executor: heddle was built without CUDA"
+fi

@@ -1,0 +1,51 @@
+if HAVE_CUDA
+# An -rpath makes libtool build shared objects, although these are never installed.
+check_LTLIBRARIES += tests/cuda_double/libcuda-double.la
+tests_cuda_double_libcuda_double_la_CPPFLAGS = $(gpu_cppflags)
+tests_cuda_double_libcuda_double_la_LDFLAGS = $(AM_LDFLAGS) -avoid-version -rpath /nowhere
+tests_cuda_double_libcuda_double_la_LIBADD = gpu/libbase.la $(OPENBLAS_LIBS) $(LAPACKE_LIBS) \
+	$(SYSTEM_LIBS)
+tests_cuda_double_libcuda_double_la_SOURCES = \
+	tests/cuda_double/blas.c \
+	tests/cuda_double/copies.c \
+	tests/cuda_double/double.h \
+	tests/cuda_double/launch.c \
+	tests/cuda_double/launch.h \
+	tests/cuda_double/machine.c \
+	tests/cuda_double/machine.h \
+	tests/cuda_double/memory.c \
+	tests/cuda_double/memory.h \
+	tests/cuda_double/operand.h \
+	tests/cuda_double/solver.c \
+	tests/cuda_double/stream.c \
+	tests/cuda_double/stream.h
+
+check_LTLIBRARIES += tests/cuda_double/heddle-double.la
+tests_cuda_double_heddle_double_la_SOURCES = tests/cuda_double/stand_ins.c
+tests_cuda_double_heddle_double_la_CPPFLAGS = $(gpu_cppflags)
+tests_cuda_double_heddle_double_la_LDFLAGS = $(gpu_module_ldflags) -rpath /nowhere
+tests_cuda_double_heddle_double_la_LIBADD = gpu/libhost.la tests/cuda_double/libcuda-double.la
+
+check_PROGRAMS += tests/test_cuda_double tests/test_gpu_module
+TESTS += tests/test_cuda_double tests/test_gpu_module
+with_cuda_double = tests/cuda_double/libcuda-double.la $(LDADD)
+
+tests_test_cuda_double_SOURCES = tests/cuda_double/strictness.c
+tests_test_cuda_double_CPPFLAGS = $(gpu_cppflags)
+tests_test_cuda_double_LDFLAGS = $(AM_LDFLAGS) -no-install
+tests_test_cuda_double_LDADD = $(with_cuda_double)
+
+tests_test_gpu_module_SOURCES = \
+	tests/test_gpu_module.c \
+	tests/gpu/failures.c \
+	tests/gpu/launches.c \
+	tests/gpu/residency.c \
+	tests/gpu/rig.c \
+	tests/gpu/rig.h
+tests_test_gpu_module_LDFLAGS = $(AM_LDFLAGS) -no-install
+tests_test_gpu_module_LDADD = $(with_cuda_double)
+EXTRA_tests_test_gpu_module_DEPENDENCIES = tests/cuda_double/heddle-double.la
+endif
+
+TESTS += tests/gpu_double.sh tests/gpu_absent.sh tests/gpu_hardware.sh
+EXTRA_DIST += tests/cuda_double/lib.sh tests/gpu_double.sh tests/gpu_absent.sh tests/gpu_hardware.sh
