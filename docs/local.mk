@@ -1,2 +1,3 @@
 dist_doc_DATA += docs/topology.md
 dist_doc_DATA += docs/ops.md
+dist_doc_DATA += docs/files.md docs/jobs.md

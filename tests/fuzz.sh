@@ -55,6 +55,6 @@ for kind in number csv mtx npy json; do
     [[ $kind != number ]] || harness=decimal
     FUZZ_FILE=input.$kind watched "./$harness" -seed="${FUZZ_SEED:-1}" -runs="${FUZZ_RUNS:-15000}" \
         -max_len=1024 -timeout=30 "$kind" &>"$kind.log" ||
-        { tail -n 60 "$kind.log"; fail "fuzzing $kind"; }
+        { grep -v '^#[0-9]' "$kind.log"; fail "fuzzing $kind"; }
     echo "$kind: $(grep DONE "$kind.log")"
 done

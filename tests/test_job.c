@@ -74,6 +74,7 @@ static const struct {
     {" \n", "is empty"},
     {"[]", "expected a JSON object, not a list"},
     {"{}", "no \"kernels\""},
+    {"\a{}", "line 1, column 1: syntax error"},
     {"{'kernels': []} x", "line 1, column 17: syntax error"},
     {"{'kernels': [\n  {'id': 'a'", "line 2, column 13: syntax error: the file ends too early"},
     {"{'kernels': [],\n}", "line 2, column 1: syntax error at `}`; JSON allows no comma"},

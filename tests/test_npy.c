@@ -113,7 +113,7 @@ END_TEST
 /* Every element holds its own place in the file. Bit 0 of _i: Fortran order; bit 1: integers. */
 START_TEST(reads_any_box)
 {
-    enum { PLANES = 5, ROWS = 7, COLUMNS = 900, SIZE = PLANES * ROWS * COLUMNS };
+    enum { PLANES = 5, ROWS = 17, COLUMNS = 900, SIZE = PLANES * ROWS * COLUMNS };
     static double reals[SIZE];
     static int64_t integers[SIZE];
     for (int i = 0; i < SIZE; i++)
@@ -159,7 +159,8 @@ START_TEST(reads_beyond_32_bits)
     ck_assert_int_eq(fclose(file), 0);
     hd_source *source = open_npy();
     const hd_view box = read_box(source, (int64_t[]){3, 999999998}, &(hd_shape){2, {2, 2}});
-    ck_assert_mem_eq(box.data, ((double[]){0, 0, 7, 9}), 4 * sizeof(double));
+    static const double expected[] = {0, 0, 7, 9};
+    ck_assert_mem_eq(box.data, expected, sizeof expected);
     free(box.data);
     source->destroy(source);
 }

@@ -71,7 +71,7 @@ static int files_here(void)
     return count;
 }
 
-static rlim_t set_limit(int resource, rlim_t limit)
+static rlim_t set_limit(unsigned resource, rlim_t limit)
 {
     struct rlimit limits;
     ck_assert_int_eq(getrlimit(resource, &limits), 0);

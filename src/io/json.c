@@ -200,7 +200,8 @@ bool hd_json_outline(const hd_content *content, hd_json_visit *visit, void *cont
     walker walk = {content, content->text, false, visit, context, error};
     if (!peek(&walk))
         return hd_invalid(error, "%s is empty", content->path);
-    if (*walk.at == '{' && visit_entries(&walk) && (!peek(&walk) || refuse_syntax(&walk)))
+    if ((*walk.at == '{' || refuse_syntax(&walk)) && visit_entries(&walk) &&
+        (!peek(&walk) || refuse_syntax(&walk)))
         return check_escapes(content, error);
     /* A slip within a skipped value throws the walk off, so a full parse has the last word. */
     cJSON *tree = NULL;

@@ -7,13 +7,14 @@
 #include <unistd.h>
 
 #include "base/numbers.h"
-#include "base/pages.h"
 #include "io/content.h"
 #include "io/format.h"
 #include "io/runs.h"
 
 enum {
     WINDOW_SIZE = 64 << 10,
+    SLAB_ELEMENTS = 64 << 10,
+    THINNEST_SLAB = 16,  /* so that it fills whole cache lines of the box */
     CHEAP_GAP = 2 << 10, /* reading this many unwanted bytes costs less than a system call */
     BATCH = 512          /* elements that are decoded at a time */
 };
@@ -130,19 +131,27 @@ static hd_view transposed(const hd_view *view)
     return result;
 }
 
-/* A file in Fortran order holds the transposed array in row-major order. */
+/* A file in Fortran order holds the transposed array in row-major order. It is turned round in
+ * slabs that stay in the cache. */
 static bool read_transposed(const npy_source *npy, int file, const hd_view *box)
 {
     const hd_view array = transposed(&(hd_view){.shape = npy->source.shape});
     const hd_view wanted = transposed(box);
-    void *elements = hd_table((size_t)hd_shape_size(&box->shape), hd_dtype_size(box->dtype));
-    hd_view stored = hd_view_dense(elements, box->dtype, &wanted.shape);
-    memcpy(stored.origin, wanted.origin, sizeof stored.origin);
-    const bool ok = elements && read_runs(npy, file, &array.shape, &stored);
-    stored = transposed(&stored);
-    if (ok)
-        hd_view_copy(box, &stored);
-    free(elements);
+    hd_view slab = hd_view_dense(NULL, box->dtype, &wanted.shape);
+    memcpy(slab.origin, wanted.origin, sizeof slab.origin);
+    const int64_t fitting = HD_MAX(SLAB_ELEMENTS / slab.stride[0], THINNEST_SLAB);
+    const int64_t thickness = HD_MIN(fitting, wanted.shape.dim[0]);
+    slab.data = malloc((size_t)(thickness * slab.stride[0]) * hd_dtype_size(box->dtype));
+    bool ok = slab.data;
+    for (int64_t done = 0; ok && done < wanted.shape.dim[0]; done += thickness) {
+        slab.origin[0] = wanted.origin[0] + done;
+        slab.shape.dim[0] = HD_MIN(thickness, wanted.shape.dim[0] - done);
+        ok = read_runs(npy, file, &array.shape, &slab);
+        const hd_view turned = transposed(&slab);
+        if (ok)
+            hd_view_copy(box, &turned);
+    }
+    free(slab.data);
     return ok;
 }
 
@@ -163,8 +172,9 @@ static bool read_box(hd_source *source, const hd_view *box, hd_error *error)
         return false;
     bool ok = is_same_version(&status, &npy->status) ||
               hd_invalid(error, "%s has changed since the job was loaded", npy->path);
-    if (ok && !(npy->header.fortran_order ? read_transposed(npy, file, box)
-                                          : read_runs(npy, file, &source->shape, box)))
+    const bool is_transposed = npy->header.fortran_order && source->shape.ndim > 1;
+    if (ok && !(is_transposed ? read_transposed(npy, file, box)
+                              : read_runs(npy, file, &source->shape, box)))
         ok = hd_fail(error, "cannot read %s: %s", npy->path, strerror(errno));
     close(file);
     return ok;
