@@ -130,23 +130,21 @@ static hd_progress create(hd_gpu *gpu, const hd_request *request, hd_replica **c
                           hd_error *error)
 {
     hd_staging *staging = &gpu->device.upload;
+    const bool has_value = request->block && request->access & HD_NEEDS_VALUE;
     hd_replica *replica = malloc(sizeof *replica);
     if (!replica) {
         (void)hd_out_of_memory(error);
         return HD_FAILED;
     }
-    *replica = (hd_replica){.gpu = gpu,
-                            .bytes = request->bytes,
-                            .users = 1,
-                            .arriving = request->access & HD_NEEDS_VALUE};
+    *replica = (hd_replica){.gpu = gpu, .bytes = request->bytes, .users = 1, .arriving = has_value};
     const hd_progress progress = allocate(
-        gpu, request, replica->arriving ? staging->stream : request->stream, &replica->data, error);
+        gpu, request, has_value ? staging->stream : request->stream, &replica->data, error);
     if (progress != HD_READY) {
         free(replica);
         return progress;
     }
     /* The launch fails with all the others, and releases the replica as usual. */
-    if (replica->arriving &&
+    if (has_value &&
         !hd_staging_upload(staging, replica->data, request->block->host, request->bytes, error))
         hd_gpu_break(gpu, error);
     *created = replica;

@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "ops/op.h"
 #include "tests/gpu/rig.h"
 
@@ -101,6 +102,34 @@ START_TEST(the_least_recently_used_tile_leaves_first)
     ck_assert(!first->block.host_stale && second->block.host_stale);
     ck_assert_uint_eq(SINCE_OPEN(uploaded_bytes), TILE);
     expect_ramp(added(0, first, second), 4);
+}
+END_TEST
+
+static atomic_int saves_begun, saves_past_their_delay;
+
+static void delay_the_save(void)
+{
+    saves_begun++;
+    hd_sleep(0.03);
+    saves_past_their_delay++;
+}
+
+START_TEST(forgetting_or_writing_a_tile_waits_for_its_eviction)
+{
+    open_rig(2, room_for(2), SEED);
+    tile *a = ramp(LENGTH, 1), *b = ramp(LENGTH, 4), *leaving = added(0, a, a);
+    before_providing_host = delay_the_save;
+    launch *evicting = submit(0, sum(blank_like(a), a, a));
+    while (saves_begun == 0)
+        hd_sleep(1e-4);
+    const bool writes = SEED % 2;
+    if (writes)
+        expect_success(submit(1, sum(leaving, b, b)));
+    else
+        module->forget(gpus, &leaving->block);
+    ck_assert_int_eq(saves_past_their_delay, 1);
+    expect_success(evicting);
+    expect_ramp(leaving, writes ? 8 : 2);
 }
 END_TEST
 
@@ -212,6 +241,7 @@ void add_residency_tests(Suite *suite)
     add_for_seeds(group, a_donor_gives_its_memory);
     add_for_seeds(group, a_preloaded_input_is_copied_unless_it_donates);
     add_for_seeds(group, the_least_recently_used_tile_leaves_first);
+    add_for_seeds(group, forgetting_or_writing_a_tile_waits_for_its_eviction);
     add_for_seeds(group, it_makes_do_when_another_program_takes_the_memory);
     add_for_seeds(group, a_launch_goes_where_its_tiles_are_or_where_less_is_queued);
     tcase_add_loop_test(group, random_work_on_small_gpus_is_right_while_threads_fetch, 0, 12);

@@ -14,6 +14,7 @@
 const hd_gpu_module *module;
 hd_gpus *gpus;
 atomic_bool host_is_full;
+void (*before_providing_host)(void);
 atomic_int bound_threads;
 cuda_double_counts at_open;
 
@@ -26,6 +27,8 @@ static int ended_count;
 static bool provide_host(void *context, hd_block *block, hd_error *error)
 {
     (void)context;
+    if (before_providing_host)
+        before_providing_host();
     if (!block->host && !host_is_full)
         block->host = malloc(block->bytes);
     return block->host || hd_fail(error, "the host is full");

@@ -30,6 +30,7 @@ extern const hd_gpu_module *module;
 extern const hd_gpu_host host;
 extern hd_gpus *gpus;
 extern atomic_bool host_is_full;
+extern void (*before_providing_host)(void);
 extern atomic_int bound_threads;
 
 void add_failure_tests(Suite *suite);
