@@ -17,7 +17,9 @@ struct hd_channel {
     MPI_Comm comm; /* a duplicate, so that the program's own messages cannot meet ours */
     uint32_t rank, size;
     uint32_t largest_tag;
-    bool allows_threads;
+    hd_mpi_access access;
+    void (*chore)(void *);
+    void *chore_context;
 
     /* Side by side, for MPI_Testsome. */
     HD_VECTOR(MPI_Request) requests;
@@ -28,8 +30,15 @@ struct hd_channel {
     _Alignas(8) char inbox[HD_MESSAGE_BYTES];
 };
 
-/* Aborts unless `code` is MPI_SUCCESS. */
-void hd_channel_check(hd_channel *channel, int code);
+/* Every MPI call goes between these two, since MPI may allow only one at a time in a process. The
+ * second aborts unless `code` is MPI_SUCCESS. */
+void hd_mpi_enter(void);
+void hd_mpi_leave(hd_channel *channel, int code);
+
+#define HD_MPI(channel, call) (hd_mpi_enter(), hd_mpi_leave(channel, call))
+
+/* Waits for a request without burning a core, and without keeping other threads from MPI. */
+void hd_mpi_await(hd_channel *channel, MPI_Request *request);
 
 /* Starts and ends the standing receive for messages. */
 void hd_channel_listen(hd_channel *channel);

@@ -22,15 +22,16 @@ static int tag_of(const hd_channel *channel, uint64_t serial)
 void hd_channel_listen(hd_channel *channel)
 {
     MPI_Request *request = new_request(channel, (hd_request_note){HD_INBOX, NULL});
-    hd_channel_check(channel, MPI_Irecv(channel->inbox, sizeof channel->inbox, MPI_BYTE,
-                                        MPI_ANY_SOURCE, MESSAGE_TAG, channel->comm, request));
+    HD_MPI(channel, MPI_Irecv(channel->inbox, sizeof channel->inbox, MPI_BYTE, MPI_ANY_SOURCE,
+                              MESSAGE_TAG, channel->comm, request));
 }
 
 void hd_channel_stop_listening(hd_channel *channel)
 {
     for (size_t i = 0; i < channel->requests.count; i++)
-        MPI_Cancel(&channel->requests.items[i]);
-    MPI_Waitall((int)channel->requests.count, channel->requests.items, MPI_STATUSES_IGNORE);
+        HD_MPI(channel, MPI_Cancel(&channel->requests.items[i]));
+    HD_MPI(channel,
+           MPI_Waitall((int)channel->requests.count, channel->requests.items, MPI_STATUSES_IGNORE));
 }
 
 void hd_channel_post(hd_channel *channel, uint32_t peer, const void *header, size_t header_bytes,
@@ -43,24 +44,24 @@ void hd_channel_post(hd_channel *channel, uint32_t peer, const void *header, siz
     if (body_bytes)
         memcpy(copy + header_bytes, body, body_bytes);
     MPI_Request *request = new_request(channel, (hd_request_note){HD_POSTED, copy});
-    hd_channel_check(channel, MPI_Isend(copy, (int)(header_bytes + body_bytes), MPI_BYTE, (int)peer,
-                                        MESSAGE_TAG, channel->comm, request));
+    HD_MPI(channel, MPI_Isend(copy, (int)(header_bytes + body_bytes), MPI_BYTE, (int)peer,
+                              MESSAGE_TAG, channel->comm, request));
 }
 
 void hd_channel_send(hd_channel *channel, uint32_t peer, uint64_t serial, const void *data,
                      size_t bytes, void *cookie)
 {
     MPI_Request *request = new_request(channel, (hd_request_note){HD_SENDING, cookie});
-    hd_channel_check(channel, MPI_Isend(data, (int)bytes, MPI_BYTE, (int)peer,
-                                        tag_of(channel, serial), channel->comm, request));
+    HD_MPI(channel, MPI_Isend(data, (int)bytes, MPI_BYTE, (int)peer, tag_of(channel, serial),
+                              channel->comm, request));
 }
 
 void hd_channel_receive(hd_channel *channel, uint32_t peer, uint64_t serial, void *data,
                         size_t bytes, void *cookie)
 {
     MPI_Request *request = new_request(channel, (hd_request_note){HD_RECEIVING, cookie});
-    hd_channel_check(channel, MPI_Irecv(data, (int)bytes, MPI_BYTE, (int)peer,
-                                        tag_of(channel, serial), channel->comm, request));
+    HD_MPI(channel, MPI_Irecv(data, (int)bytes, MPI_BYTE, (int)peer, tag_of(channel, serial),
+                              channel->comm, request));
 }
 
 static void report(hd_channel *channel, hd_request_note note, const MPI_Status *status,
@@ -68,7 +69,7 @@ static void report(hd_channel *channel, hd_request_note note, const MPI_Status *
 {
     int bytes = 0;
     if (note.kind == HD_INBOX || note.kind == HD_RECEIVING)
-        MPI_Get_count(status, MPI_BYTE, &bytes);
+        HD_MPI(channel, MPI_Get_count(status, MPI_BYTE, &bytes));
     if (note.kind == HD_INBOX) {
         events->message(events->context, (uint32_t)status->MPI_SOURCE, channel->inbox,
                         (size_t)bytes);
@@ -84,9 +85,9 @@ static void report(hd_channel *channel, hd_request_note note, const MPI_Status *
 static void check_status(hd_channel *channel, const MPI_Status *status)
 {
     int class = MPI_SUCCESS;
+    hd_mpi_enter();
     MPI_Error_class(status->MPI_ERROR, &class);
-    if (class != MPI_ERR_TRUNCATE)
-        hd_channel_check(channel, status->MPI_ERROR);
+    hd_mpi_leave(channel, class == MPI_ERR_TRUNCATE ? MPI_SUCCESS : status->MPI_ERROR);
 }
 
 static bool poll_once(hd_channel *channel, const hd_channel_events *events)
@@ -96,10 +97,10 @@ static bool poll_once(hd_channel *channel, const hd_channel_events *events)
         !hd_vector_reserve(&channel->statuses, tested))
         hd_channel_abort(channel, "out of memory");
     int count = 0;
+    hd_mpi_enter();
     const int code = MPI_Testsome((int)tested, channel->requests.items, &count,
                                   channel->ended.items, channel->statuses.items);
-    if (code != MPI_ERR_IN_STATUS)
-        hd_channel_check(channel, code);
+    hd_mpi_leave(channel, code == MPI_ERR_IN_STATUS ? MPI_SUCCESS : code);
     if (count <= 0)
         return false;
     for (int i = 0; i < count; i++) {

@@ -1,4 +1,5 @@
 /* Starting and ending MPI, and the collective calls. */
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,8 +8,25 @@
 #include "base/numbers.h"
 #include "mpi/channel.h"
 
+static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 static atomic_int open_channels;
-static atomic_bool started_here;
+static bool started_here;
+
+void hd_mpi_enter(void)
+{
+    pthread_mutex_lock(&turn);
+}
+
+void hd_mpi_leave(hd_channel *channel, int code)
+{
+    char reason[MPI_MAX_ERROR_STRING];
+    int length = 0;
+    if (code != MPI_SUCCESS && MPI_Error_string(code, reason, &length) != MPI_SUCCESS)
+        (void)snprintf(reason, sizeof reason, "MPI failed with code %d", code);
+    pthread_mutex_unlock(&turn);
+    if (code != MPI_SUCCESS)
+        hd_channel_abort(channel, reason);
+}
 
 bool hd_channel_wanted(void)
 {
@@ -21,51 +39,89 @@ bool hd_channel_wanted(void)
     return started;
 }
 
-static bool start_mpi(int *level, hd_error *error)
+/* A rank that exits with a channel open has given up, and must not wait for the others. */
+static void end_mpi(void)
+{
+    int ended = 0;
+    MPI_Finalized(&ended);
+    if (!ended && open_channels == 0)
+        MPI_Finalize();
+}
+
+static bool start_mpi(int communicator, MPI_Comm *comm, hd_mpi_access *access, hd_error *error)
 {
     int started = 0;
     int ended = 0;
+    int level = 0;
     MPI_Initialized(&started);
     MPI_Finalized(&ended);
     if (ended)
-        return hd_fail(error, "MPI has ended and cannot start again; to use one context after "
-                              "another, call MPI_Init_thread first");
+        return hd_fail(error, "MPI has already ended");
     if (!started) {
-        if (MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, level) != MPI_SUCCESS)
+        if (MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &level) != MPI_SUCCESS)
             return hd_fail(error, "MPI could not start");
         started_here = true;
+        (void)atexit(end_mpi);
     }
-    MPI_Query_thread(level);
-    return true;
+    MPI_Query_thread(&level);
+    if (level < MPI_THREAD_SERIALIZED)
+        *access = HD_CALLER_ONLY;
+    else
+        *access = started_here || level == MPI_THREAD_MULTIPLE ? HD_ANY_TIME : HD_WITHIN_CALLS;
+    *comm = communicator == HEDDLE_AS_LAUNCHED ? MPI_COMM_WORLD : MPI_Comm_f2c(communicator);
+    return (*comm && *comm != MPI_COMM_NULL) ||
+           hd_invalid(error, "%d is not a communicator that this rank belongs to", communicator);
 }
 
-bool hd_channel_open(hd_channel **channel, hd_error *error)
+/* `waiter` has the chore to do meanwhile. */
+static void join(hd_channel *channel, MPI_Comm comm, hd_channel *waiter)
 {
-    hd_channel *opened = calloc(1, sizeof *opened);
-    int level = 0;
-    if (!opened)
-        return hd_out_of_memory(error);
-    if (!start_mpi(&level, error)) {
-        free(opened);
-        return false;
-    }
-    open_channels++;
     int rank = 0;
     int size = 0;
     int found = 0;
     int *largest_tag = NULL;
-    MPI_Comm_dup(MPI_COMM_WORLD, &opened->comm);
-    MPI_Comm_set_errhandler(opened->comm, MPI_ERRORS_RETURN);
-    MPI_Comm_rank(opened->comm, &rank);
-    MPI_Comm_size(opened->comm, &size);
-    MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &largest_tag, &found);
-    opened->rank = (uint32_t)rank;
-    opened->size = (uint32_t)size;
-    opened->largest_tag = found ? (uint32_t)*largest_tag : INT16_MAX;
-    opened->allows_threads = level >= MPI_THREAD_SERIALIZED;
-    hd_channel_listen(opened);
+    MPI_Request request = MPI_REQUEST_NULL;
+    open_channels++;
+    channel->comm = comm;
+    HD_MPI(channel, MPI_Comm_idup(comm, &channel->comm, &request));
+    hd_mpi_await(waiter, &request);
+    hd_mpi_enter();
+    MPI_Comm_set_errhandler(channel->comm, MPI_ERRORS_RETURN);
+    MPI_Comm_rank(channel->comm, &rank);
+    MPI_Comm_size(channel->comm, &size);
+    hd_mpi_leave(channel, MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &largest_tag, &found));
+    channel->rank = (uint32_t)rank;
+    channel->size = (uint32_t)size;
+    channel->largest_tag = found ? (uint32_t)*largest_tag : INT16_MAX;
+    hd_channel_listen(channel);
+}
+
+bool hd_channel_open(int communicator, hd_channel **channel, hd_error *error)
+{
+    hd_channel *opened = calloc(1, sizeof *opened);
+    if (!opened)
+        return hd_out_of_memory(error);
+    MPI_Comm comm = MPI_COMM_NULL;
+    hd_mpi_enter();
+    const bool ok = start_mpi(communicator, &comm, &opened->access, error);
+    hd_mpi_leave(opened, MPI_SUCCESS);
+    if (!ok) {
+        free(opened);
+        return false;
+    }
+    join(opened, comm, opened);
     *channel = opened;
     return true;
+}
+
+hd_channel *hd_channel_duplicate(hd_channel *channel)
+{
+    hd_channel *twin = calloc(1, sizeof *twin);
+    if (!twin)
+        hd_channel_abort(channel, "out of memory");
+    twin->access = channel->access;
+    join(twin, channel->comm, channel);
+    return twin;
 }
 
 void hd_channel_close(hd_channel *channel)
@@ -76,15 +132,14 @@ void hd_channel_close(hd_channel *channel)
     MPI_Finalized(&ended);
     if (!ended) {
         hd_channel_stop_listening(channel);
-        MPI_Comm_free(&channel->comm);
+        HD_MPI(channel, MPI_Comm_free(&channel->comm));
     }
     free(channel->requests.items);
     free(channel->notes.items);
     free(channel->ended.items);
     free(channel->statuses.items);
     free(channel);
-    if (--open_channels == 0 && started_here && !ended)
-        MPI_Finalize();
+    open_channels--;
 }
 
 uint32_t hd_channel_rank(const hd_channel *channel)
@@ -97,9 +152,15 @@ uint32_t hd_channel_size(const hd_channel *channel)
     return channel->size;
 }
 
-bool hd_channel_allows_threads(const hd_channel *channel)
+hd_mpi_access hd_channel_access(const hd_channel *channel)
 {
-    return channel->allows_threads;
+    return channel->access;
+}
+
+void hd_channel_while_waiting(hd_channel *channel, void (*chore)(void *), void *context)
+{
+    channel->chore = chore;
+    channel->chore_context = context;
 }
 
 void hd_channel_abort(hd_channel *channel, const char *reason)
@@ -109,25 +170,16 @@ void hd_channel_abort(hd_channel *channel, const char *reason)
     _Exit(HEDDLE_FAILED);
 }
 
-void hd_channel_check(hd_channel *channel, int code)
-{
-    if (code == MPI_SUCCESS)
-        return;
-    char reason[MPI_MAX_ERROR_STRING] = "MPI failed";
-    int length = 0;
-    MPI_Error_string(code, reason, &length);
-    hd_channel_abort(channel, reason);
-}
-
-/* MPI_Wait alone would spin for as long as the slowest rank takes. */
-static void doze_until_done(hd_channel *channel, MPI_Request request)
+void hd_mpi_await(hd_channel *channel, MPI_Request *request)
 {
     const double start = hd_now();
     for (;;) {
         int done = 0;
-        hd_channel_check(channel, MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE));
+        HD_MPI(channel, MPI_Test(request, &done, MPI_STATUS_IGNORE));
         if (done)
             return;
+        if (channel->chore)
+            channel->chore(channel->chore_context);
         const double waited = hd_now() - start;
         if (waited > 200e-6)
             hd_sleep(HD_MIN(waited / 16, 1e-3));
@@ -137,17 +189,14 @@ static void doze_until_done(hd_channel *channel, MPI_Request request)
 void hd_channel_gather_all(hd_channel *channel, const void *mine, size_t bytes, void *all)
 {
     MPI_Request request = MPI_REQUEST_NULL;
-    hd_channel_check(channel, MPI_Iallgather(mine, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE,
-                                             channel->comm, &request));
-    doze_until_done(channel, request);
-    hd_channel_check(channel, MPI_Wait(&request, MPI_STATUS_IGNORE));
+    HD_MPI(channel, MPI_Iallgather(mine, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE,
+                                   channel->comm, &request));
+    hd_mpi_await(channel, &request);
 }
 
 void hd_channel_broadcast(hd_channel *channel, void *data, size_t bytes, uint32_t root)
 {
     MPI_Request request = MPI_REQUEST_NULL;
-    hd_channel_check(channel,
-                     MPI_Ibcast(data, (int)bytes, MPI_BYTE, (int)root, channel->comm, &request));
-    doze_until_done(channel, request);
-    hd_channel_check(channel, MPI_Wait(&request, MPI_STATUS_IGNORE));
+    HD_MPI(channel, MPI_Ibcast(data, (int)bytes, MPI_BYTE, (int)root, channel->comm, &request));
+    hd_mpi_await(channel, &request);
 }

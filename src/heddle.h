@@ -26,8 +26,16 @@ typedef enum heddle_status {
 
 typedef enum heddle_dtype { HEDDLE_F64, HEDDLE_F32 } heddle_dtype;
 
+typedef enum heddle_priority {
+    HEDDLE_LOW,
+    HEDDLE_NORMAL,
+    HEDDLE_HIGH,
+    HEDDLE_CRITICAL
+} heddle_priority;
+
 typedef struct heddle heddle;
 typedef struct heddle_graph heddle_graph;
+typedef struct heddle_future heddle_future;
 
 /* An array of one graph, and the kernel that makes it. Negative after a failure. */
 typedef int32_t heddle_array;
@@ -54,11 +62,20 @@ HEDDLE_API heddle_status heddle_configure(heddle *context, const char *name, con
  * program has not. The collective calls do this by themselves. */
 HEDDLE_API heddle_status heddle_start(heddle *context);
 
+enum { HEDDLE_ALONE = -1, HEDDLE_AS_LAUNCHED = -2 };
+
+/* The same, on the ranks of MPI_Comm_c2f(communicator), which heddle duplicates; or with
+ * HEDDLE_ALONE on this process alone, without MPI. It must be the context's first collective call.
+ *
+ * A program that calls MPI itself also starts it. Below MPI_THREAD_MULTIPLE, ranks then exchange
+ * tiles only while the program is within a heddle call. */
+HEDDLE_API heddle_status heddle_start_on(heddle *context, int communicator);
+
 /* This process's rank, and the number of ranks. 0 and 1 until the context has started. */
 HEDDLE_API int heddle_rank(const heddle *context);
 HEDDLE_API int heddle_ranks(const heddle *context);
 
-/* Makes the run in progress, or else the next one, fail on all ranks. Any thread and any signal
+/* Makes the runs in progress, or else the next one, fail on all ranks. Any thread and any signal
  * handler may call it. */
 HEDDLE_API void heddle_interrupt(heddle *context);
 
@@ -70,6 +87,8 @@ HEDDLE_API void heddle_interrupt(heddle *context);
 
 /* NULL when out of memory. */
 HEDDLE_API heddle_graph *heddle_graph_create(heddle *context);
+
+/* Collective once the graph has run. Cancels a run that is under way. Accepts NULL. */
 HEDDLE_API void heddle_graph_destroy(heddle_graph *graph);
 
 typedef struct heddle_job_options {
@@ -126,6 +145,16 @@ HEDDLE_API heddle_status heddle_output_file(heddle_graph *graph, heddle_array ar
 /* Has each run, also one that fails, write its report to a .json file on rank 0. */
 HEDDLE_API heddle_status heddle_report(heddle_graph *graph, const char *path);
 
+/* Has the graph's next run keep its plan, which later runs replay with no planning. They read the
+ * inputs anew, except the `count` inputs in `fixed`, which stay on their nodes and devices. The
+ * plan is made again if the graph or a setting changes, or if the ranks' speeds do. */
+HEDDLE_API heddle_status heddle_keep_plan(heddle_graph *graph, size_t count,
+                                          const heddle_array *fixed);
+
+/* A future for each run's end of one kernel, and of storing its outputs. It belongs to the graph.
+ * NULL after a failure. */
+HEDDLE_API heddle_future *heddle_future_of(heddle_graph *graph, heddle_array kernel);
+
 /* ---- Checking and running ---- */
 
 /* Finds cycles, and shapes, dtypes and attributes that do not fit. It runs nothing. */
@@ -134,6 +163,31 @@ HEDDLE_API heddle_status heddle_check(heddle_graph *graph);
 /* Collective. Checks the graph, runs every kernel and writes the outputs. All ranks get the same
  * status and reason, also where only one of them failed to build its graph. It may run again. */
 HEDDLE_API heddle_status heddle_run(heddle_graph *graph);
+
+/* Collective. Starts a run and returns; heddle_wait() ends it. Until then the graph cannot change,
+ * and its inputs and outputs are heddle's. Its launches overtake those of graphs with a lower
+ * priority. It waits for earlier runs only if their tiles and its own might not fit together. */
+HEDDLE_API heddle_status heddle_submit(heddle_graph *graph, heddle_priority priority);
+
+/* Collective. Waits for a submitted run, writes its files and reports, and gives its status. */
+HEDDLE_API heddle_status heddle_wait(heddle_graph *graph);
+
+/* Collective. heddle_wait() for each submitted graph, oldest first. Gives the first failure. */
+HEDDLE_API heddle_status heddle_wait_all(heddle *context);
+
+/* Whether this rank's part of the graph's run has ended, after waiting up to `seconds` for that.
+ * 0 polls, and INFINITY has no limit. */
+HEDDLE_API bool heddle_ended(heddle_graph *graph, double seconds);
+
+/* The same for one kernel. False also where the run has ended without it. */
+HEDDLE_API bool heddle_future_met(heddle_future *future, double seconds);
+
+/* Whether this rank's part of every submitted run has ended. */
+HEDDLE_API bool heddle_idle(heddle *context);
+
+/* Stops a submitted run on all ranks; one rank's call is enough. Launches that have started end
+ * first. heddle_wait() then fails, unless the run had already ended. */
+HEDDLE_API void heddle_cancel(heddle_graph *graph);
 
 /* ---- Asking ----
  *

@@ -32,3 +32,6 @@ tests_test_job_SOURCES = tests/test_job.c tests/arrays.c
 tests_test_mtx_SOURCES = tests/test_mtx.c tests/arrays.c
 tests_test_npy_SOURCES = tests/test_npy.c tests/arrays.c
 tests_test_sink_SOURCES = tests/test_sink.c tests/arrays.c
+check_PROGRAMS += tests/test_async
+TESTS += tests/test_async tests/ranks_api.sh
+EXTRA_DIST += tests/ranks_api.sh

@@ -207,7 +207,8 @@ static uint32_t complete_next(model *m)
     for (size_t i = 1; i < m->flights.count; i++)
         first = m->flights.items[i].end_s < first->end_s ? &m->flights.items[i] : first;
     m->result.makespan_s = first->end_s;
-    hd_planner_complete(m->planner, first->ticket, first->end_s - first->start_s);
+    hd_planner_complete(m->planner, &(hd_completion){first->ticket, .start_s = first->start_s,
+                                                     .end_s = first->end_s});
     *first = m->flights.items[--m->flights.count];
     uint32_t idle = m->setup.nodes * m->setup.cores;
     for (size_t i = 0; i < m->flights.count; i++)
@@ -234,8 +235,9 @@ model_result model_run(heddle_graph *graph, model_setup setup)
     model m = {.setup = setup, .result.fitted = true};
     hd_error error;
     ck_assert_msg(heddle_check(graph) == HEDDLE_OK, "%s", heddle_error(graph->context));
-    REQUIRE(hd_tile_graph(&graph->graph, graph->order, HD_MAX(setup.tile, 1), HD_DEVICE_CPU,
-                          &m.program, &error));
+    const hd_setup tiling = {&(hd_settings){.device = HD_DEVICE_CPU}, HD_MAX(setup.tile, 1),
+                             setup.nodes, .most_cores = setup.cores};
+    REQUIRE(hd_tile_graph(&graph->graph, graph->order, &tiling, &m.program, &error));
     hd_node nodes[MODEL_MOST_NODES];
     const uint64_t memory = setup.memory ? setup.memory : UINT64_MAX / 2;
     for (uint32_t at = 0; at < setup.nodes; at++) {

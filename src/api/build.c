@@ -22,9 +22,12 @@ void heddle_graph_destroy(heddle_graph *graph)
 {
     if (!graph)
         return;
+    heddle_cancel(graph);
+    if (hd_is_submitted(graph))
+        heddle_wait(graph);
+    hd_run_destroy(graph->run);
     hd_graph_clear(&graph->graph);
     hd_job_facts_clear(&graph->facts);
-    hd_figures_clear(&graph->figures);
     free(graph->reports.items);
     free(graph->arrays.items);
     free(graph->order);
@@ -34,7 +37,11 @@ void heddle_graph_destroy(heddle_graph *graph)
 /* Whether the graph can still be built on, which makes its last check and run stale. */
 static bool is_open(heddle_graph *graph)
 {
+    if (hd_is_submitted(graph))
+        return hd_invalid(&graph->failure, "a graph cannot change between its submit and its wait");
     if (graph && graph->order) {
+        if (graph->run)
+            hd_run_forget_plan(graph->run);
         free(graph->order);
         graph->order = NULL;
         graph->has_run = false;
@@ -240,4 +247,33 @@ heddle_status heddle_report(heddle_graph *graph, const char *path)
             (void)hd_out_of_memory(&graph->failure);
     }
     return verdict(graph);
+}
+
+heddle_status heddle_keep_plan(heddle_graph *graph, size_t count, const heddle_array *fixed)
+{
+    if (!is_open(graph) || !are_arrays(graph, fixed, count))
+        return verdict(graph);
+    graph->keep_plan = true;
+    for (size_t i = 0; i < count; i++) {
+        hd_kernel *input = &graph->graph.kernels.items[kernel_of(graph, fixed[i])];
+        input->kept = input->source != NULL;
+        if (!input->kept)
+            (void)hd_invalid(&graph->failure, "%s is not an input, so it cannot be fixed",
+                             hd_kernel_text(&graph->graph, kernel_of(graph, fixed[i])).text);
+    }
+    return verdict(graph);
+}
+
+heddle_future *heddle_future_of(heddle_graph *graph, heddle_array kernel)
+{
+    heddle_future *future = NULL;
+    if (is_open(graph) && is_array(graph, kernel)) {
+        future = hd_arena_alloc(&graph->graph.arena, sizeof *future);
+        if (future && hd_vector_push(&graph->graph.futures,
+                                     (hd_future){kernel_of(graph, kernel), &future->met}))
+            future->graph = graph;
+        else
+            (void)hd_out_of_memory(&graph->failure);
+    }
+    return verdict(graph) == HEDDLE_OK ? future : NULL;
 }

@@ -37,7 +37,7 @@ heddle_status heddle_configure(heddle *context, const char *name, const char *va
     hd_settings changed = context->settings;
     bool ok = name && value ? hd_settings_set(&changed, name, value, &context->error)
                             : hd_invalid(&context->error, "a setting needs a name and a value");
-    if (ok && context->machine.nodes &&
+    if (ok && context->machine.is_shared &&
         (changed.threads != context->settings.threads ||
          changed.memory != context->settings.memory))
         ok = hd_invalid(&context->error, "%s cannot change once the context is in use", name);
@@ -46,14 +46,26 @@ heddle_status heddle_configure(heddle *context, const char *name, const char *va
     return hd_status(context, ok);
 }
 
-heddle_status heddle_start(heddle *context)
+static heddle_status start(heddle *context, int communicator)
 {
     const bool valid = context->environment.status == HEDDLE_OK;
-    if (!hd_machine_connect(&context->machine, &context->error))
+    if (!hd_machine_connect(&context->machine, communicator, &context->error))
         return context->error.status;
     if (!valid)
         context->error = context->environment;
     return hd_status(context, hd_machine_agree(&context->machine, valid, &context->error));
+}
+
+heddle_status heddle_start(heddle *context)
+{
+    return start(context, HEDDLE_AS_LAUNCHED);
+}
+
+heddle_status heddle_start_on(heddle *context, int communicator)
+{
+    if (context->machine.size > 0)
+        return hd_status(context, hd_invalid(&context->error, "the context has already started"));
+    return start(context, communicator);
 }
 
 int heddle_rank(const heddle *context)

@@ -12,7 +12,8 @@ struct heddle {
     hd_error environment; /* a bad HEDDLE_<NAME> variable, held until it can be reported */
     hd_machine machine;
     hd_error error;
-    char *text; /* the last answer */
+    char *text;              /* the last answer */
+    heddle_graph *submitted; /* a list, oldest first */
 };
 
 struct heddle_graph {
@@ -25,10 +26,26 @@ struct heddle_graph {
 
     uint32_t *order;            /* of the kernels; NULL unless it is checked as it stands */
     HD_VECTOR(uint32_t) arrays; /* in that order, once someone has asked */
-    double read_s, total_s;
-    bool has_run;
-    hd_figures figures;
+    bool keep_plan;
+
+    hd_run *run; /* NULL until it is first submitted */
+    heddle_graph *next_submitted;
+    double read_s, submitted_s, total_s;
+    bool has_run; /* its last run succeeded */
 };
+
+struct heddle_future {
+    heddle_graph *graph;
+    atomic_bool met;
+};
+
+static inline bool hd_is_submitted(const heddle_graph *graph)
+{
+    return graph && graph->run && graph->run->is_under_way;
+}
+
+/* Fills in the graph's shapes and order, unless it has them. */
+bool hd_check(heddle_graph *graph, hd_error *error);
 
 static inline heddle_status hd_status(const heddle *context, bool ok)
 {

@@ -1,5 +1,6 @@
 libcore_la_SOURCES += \
 	src/api/build.c \
+	src/api/check.c \
 	src/api/context.c \
 	src/api/handles.h \
 	src/api/run.c

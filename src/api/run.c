@@ -1,43 +1,16 @@
-/* Checking and running a graph, and asking about it. */
-#include <stdlib.h>
-#include <string.h>
+/* Running a graph, and telling what it did. */
+#include <math.h>
 
 #include "api/handles.h"
 #include "base/clock.h"
-#include "base/pages.h"
-#include "graph/check.h"
 #include "io/files.h"
 #include "report/report.h"
 
-static bool check(heddle_graph *graph, hd_error *error)
-{
-    if (graph->failure.status != HEDDLE_OK) {
-        *error = graph->failure;
-        return false;
-    }
-    if (graph->order)
-        return true;
-    uint32_t *order = hd_table(graph->graph.kernels.count, sizeof *order);
-    if (!order)
-        return hd_out_of_memory(error);
-    if (!hd_graph_check(&graph->graph, order, error)) {
-        free(order);
-        return graph->job_path && hd_fail_in(error, "%s", graph->job_path);
-    }
-    graph->order = order;
-    graph->arrays.count = 0;
-    return true;
-}
-
-heddle_status heddle_check(heddle_graph *graph)
-{
-    return graph ? hd_status(graph->context, check(graph, &graph->context->error)) : HEDDLE_FAILED;
-}
-
 static hd_report report_of(const heddle_graph *graph, const hd_error *failure)
 {
-    return (hd_report){&graph->graph,   graph->order,  &graph->facts,  &graph->context->machine,
-                       &graph->figures, graph->read_s, graph->total_s, failure};
+    return (hd_report){
+        &graph->graph,        graph->order,  &graph->facts,  &graph->context->machine,
+        &graph->run->figures, graph->read_s, graph->total_s, failure};
 }
 
 static bool can_write_reports(const heddle_graph *graph, hd_error *error)
@@ -63,66 +36,115 @@ static bool write_reports(const heddle_graph *graph, bool ran, hd_error *error)
     return ran && ok;
 }
 
-heddle_status heddle_run(heddle_graph *graph)
+static heddle_status conclude(heddle_graph *graph, bool ran)
+{
+    graph->has_run = ran;
+    graph->total_s = graph->read_s + hd_now() - graph->submitted_s;
+    return hd_status(graph->context, write_reports(graph, ran, &graph->context->error));
+}
+
+static bool can_start(heddle_graph *graph, heddle_priority priority, hd_error *error)
+{
+    if (hd_is_submitted(graph))
+        return hd_invalid(error, "the graph is already submitted; wait for it first");
+    if ((unsigned)priority > HEDDLE_CRITICAL)
+        return hd_invalid(error, "%d is not a priority", priority);
+    if (!graph->run && !(graph->run = hd_run_create(&graph->context->machine)))
+        return hd_out_of_memory(error);
+    return hd_check(graph, error) && can_write_reports(graph, error);
+}
+
+heddle_status heddle_submit(heddle_graph *graph, heddle_priority priority)
 {
     if (!graph)
         return HEDDLE_FAILED;
     heddle *context = graph->context;
-    hd_machine *machine = &context->machine;
     hd_error *error = &context->error;
     graph->has_run = false;
     if (heddle_start(context) != HEDDLE_OK)
         return error->status;
     const double start_s = hd_now();
-    const bool valid = check(graph, error) && can_write_reports(graph, error);
-    const double checking_s = hd_now() - start_s;
-    if (!hd_machine_agree(machine, valid, error))
+    const bool valid = can_start(graph, priority, error);
+    const hd_run_request request = {&graph->graph,         graph->order,     &context->settings,
+                                    (hd_priority)priority, graph->keep_plan, hd_now() - start_s};
+    if (!hd_machine_agree(&context->machine, valid, error))
         return error->status;
-
-    hd_figures_clear(&graph->figures);
-    graph->has_run = hd_run(machine, &context->settings, &graph->graph, graph->order, checking_s,
-                            &graph->figures, error);
-    atomic_store_explicit(&machine->interrupted, false, memory_order_relaxed);
-    graph->total_s = graph->read_s + hd_now() - start_s;
-    return hd_status(context, write_reports(graph, graph->has_run, error));
+    graph->submitted_s = start_s;
+    if (!hd_run_start(graph->run, &request, error))
+        return conclude(graph, false);
+    heddle_graph **last = &context->submitted;
+    while (*last)
+        last = &(*last)->next_submitted;
+    *last = graph;
+    graph->next_submitted = NULL;
+    return HEDDLE_OK;
 }
 
-static bool list_arrays(heddle_graph *graph)
+heddle_status heddle_wait(heddle_graph *graph)
 {
-    const hd_graph *g = &graph->graph;
-    if (graph->arrays.count > 0)
-        return true;
-    if (!hd_vector_reserve(&graph->arrays, g->arrays.count))
-        return hd_out_of_memory(&graph->context->error);
-    for (size_t i = 0; i < g->kernels.count; i++) {
-        const hd_kernel *kernel = &g->kernels.items[graph->order[i]];
-        for (uint32_t result = 0; result < hd_result_count(kernel->signature); result++)
-            graph->arrays.items[graph->arrays.count++] = kernel->first_result + result;
-    }
-    return true;
+    if (!graph)
+        return HEDDLE_FAILED;
+    heddle *context = graph->context;
+    if (!hd_is_submitted(graph))
+        return hd_status(context, hd_invalid(&context->error, "the graph is not submitted"));
+    heddle_graph **link = &context->submitted;
+    while (*link != graph)
+        link = &(*link)->next_submitted;
+    *link = graph->next_submitted;
+    return conclude(graph, hd_run_finish(graph->run, &context->error));
 }
 
-bool heddle_describe_array(heddle_graph *graph, size_t index, heddle_array_info *info)
+heddle_status heddle_run(heddle_graph *graph)
 {
-    if (heddle_check(graph) != HEDDLE_OK || !list_arrays(graph) || index >= graph->arrays.count)
+    const heddle_status status = heddle_submit(graph, HEDDLE_NORMAL);
+    return status == HEDDLE_OK ? heddle_wait(graph) : status;
+}
+
+heddle_status heddle_wait_all(heddle *context)
+{
+    hd_error first = {0};
+    while (context->submitted)
+        if (heddle_wait(context->submitted) != HEDDLE_OK && first.status == HEDDLE_OK)
+            first = context->error;
+    if (first.status != HEDDLE_OK)
+        context->error = first;
+    return first.status;
+}
+
+static void await(const heddle_graph *graph, const atomic_bool *sooner, double seconds)
+{
+    if (hd_is_submitted(graph))
+        hd_engine_await(graph->context->machine.engine, &graph->run->flow, sooner,
+                        fmax(seconds, 0));
+}
+
+bool heddle_ended(heddle_graph *graph, double seconds)
+{
+    await(graph, NULL, seconds);
+    return !hd_is_submitted(graph) ||
+           atomic_load_explicit(&graph->run->flow.finished, memory_order_acquire);
+}
+
+bool heddle_future_met(heddle_future *future, double seconds)
+{
+    if (!future)
         return false;
-    const uint32_t number = graph->arrays.items[index];
-    const hd_array *array = &graph->graph.arrays.items[number];
-    const hd_kernel *kernel = &graph->graph.kernels.items[array->kernel];
-    const hd_signature *signature = kernel->signature;
-    *info = (heddle_array_info){
-        .array = (heddle_array)number,
-        .id = kernel->id,
-        .result =
-            signature->result_names ? signature->result_names[number - kernel->first_result] : NULL,
-        .op = signature->unlisted ? NULL : signature->name,
-        .first_result = number == kernel->first_result,
-        .dtype = array->dtype,
-        .dtype_name = hd_dtype_names[array->dtype],
-        .ndim = (size_t)array->shape.ndim,
-        .bytes = (uint64_t)hd_shape_size(&array->shape) * hd_dtype_size(array->dtype)};
-    memcpy(info->shape, array->shape.dim, sizeof info->shape);
+    await(future->graph, &future->met, seconds);
+    return atomic_load_explicit(&future->met, memory_order_acquire);
+}
+
+bool heddle_idle(heddle *context)
+{
+    for (heddle_graph *graph = context->submitted; graph; graph = graph->next_submitted)
+        if (!heddle_ended(graph, 0))
+            return false;
     return true;
+}
+
+void heddle_cancel(heddle_graph *graph)
+{
+    if (hd_is_submitted(graph))
+        hd_run_cancel(graph->run);
 }
 
 const char *heddle_summary(heddle_graph *graph)

@@ -1,6 +1,8 @@
 libcore_la_SOURCES += \
 	src/base/arena.c \
 	src/base/arena.h \
+	src/base/bell.c \
+	src/base/bell.h \
 	src/base/clock.h \
 	src/base/error.c \
 	src/base/error.h \

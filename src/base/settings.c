@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/names.h"
 #include "base/numbers.h"
 #include "base/text.h"
 
@@ -13,21 +14,24 @@ const char *const hd_device_names[] = {"auto", "cpu", "gpu", NULL};
 
 typedef struct setting {
     const char *name, *form, *help;
-    enum { COUNT, BYTES, CHOICE } kind;
+    enum { COUNT, BYTES, CHOICE, FLAG } kind;
     size_t offset;
     uint64_t most;
     const char *const *choices;
+    bool per_rank;
 } setting;
 
 static const setting table[] = {
     {"threads", "N", "threads for each rank (default: one on each of its cores)", COUNT,
-     offsetof(hd_settings, threads), .most = 1024},
+     offsetof(hd_settings, threads), .most = 1024, .per_rank = true},
     {"tile", "N", "edge of a square tile (default: from the job and the machine)", COUNT,
      offsetof(hd_settings, tile), .most = 1 << 24},
     {"device", "auto|cpu|gpu", "where kernels run (default: auto)", CHOICE,
      offsetof(hd_settings, device), .choices = hd_device_names},
     {"memory", "SIZE", "memory for each rank's tiles, such as 8G (default: from the machine)",
-     BYTES, offsetof(hd_settings, memory), .most = 0},
+     BYTES, offsetof(hd_settings, memory), .per_rank = true},
+    {"keep-going", NULL, "after a kernel fails, still run all that does not depend on it", FLAG,
+     offsetof(hd_settings, keep_going), .most = 0},
 };
 
 static bool parse_count(const char *text, uint64_t most, uint64_t *count, hd_error *error)
@@ -51,6 +55,16 @@ static bool parse_size(const char *text, uint64_t *bytes, hd_error *error)
     return true;
 }
 
+static bool parse_flag(const char *text, bool *flag, hd_error *error)
+{
+    static const char *const words[] = {"false", "true", "0", "1", NULL};
+    int choice = 0;
+    if (!hd_parse_choice(words, text, &choice, error))
+        return false;
+    *flag = choice % 2;
+    return true;
+}
+
 static bool apply(hd_settings *settings, const setting *entry, const char *value, hd_error *error)
 {
     void *field = (char *)settings + entry->offset;
@@ -59,6 +73,8 @@ static bool apply(hd_settings *settings, const setting *entry, const char *value
         return parse_count(value, entry->most, field, error);
     case BYTES:
         return parse_size(value, field, error);
+    case FLAG:
+        return parse_flag(value, field, error);
     case CHOICE:
         break;
     }
@@ -88,6 +104,19 @@ bool hd_settings_read_environment(hd_settings *settings, hd_error *error)
             return hd_fail_in(error, "%s", variable.text);
     }
     return true;
+}
+
+uint64_t hd_settings_hash(const hd_settings *settings)
+{
+    static const size_t sizes[] = {[COUNT] = sizeof(uint64_t),
+                                   [BYTES] = sizeof(uint64_t),
+                                   [CHOICE] = sizeof(int),
+                                   [FLAG] = sizeof(bool)};
+    uint64_t hash = 0;
+    for (size_t i = 0; i < HD_COUNT(table); i++)
+        if (!table[i].per_rank)
+            hash = hd_hash(hash, (const char *)settings + table[i].offset, sizes[table[i].kind]);
+    return hash;
 }
 
 bool hd_settings_describe(size_t index, const char **name, const char **form, const char **help)

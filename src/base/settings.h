@@ -14,6 +14,7 @@ typedef struct hd_settings {
     uint64_t tile;
     uint64_t memory;
     int device; /* an hd_device */
+    bool keep_going;
 } hd_settings;
 
 bool hd_settings_set(hd_settings *settings, const char *name, const char *value, hd_error *error);
@@ -21,7 +22,11 @@ bool hd_settings_set(hd_settings *settings, const char *name, const char *value,
 /* Applies each HEDDLE_<NAME> variable that is set. */
 bool hd_settings_read_environment(hd_settings *settings, hd_error *error);
 
-/* The name, the form of the value and the help of setting `index`. False past the last. */
+/* Of the settings that all ranks must agree on. */
+uint64_t hd_settings_hash(const hd_settings *settings);
+
+/* The name, the form of the value (NULL for a flag) and the help of setting `index`. False past the
+ * last. */
 bool hd_settings_describe(size_t index, const char **name, const char **form, const char **help);
 
 #endif

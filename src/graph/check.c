@@ -48,7 +48,8 @@ static uint64_t hash_kernel(uint64_t hash, const hd_graph *graph, const hd_kerne
 {
     const hd_signature *signature = kernel->signature;
     const hd_array *result = hd_result(graph, kernel, 0);
-    const uint32_t traits[] = {kernel->priority, kernel->device, result->dtype, result->symmetric};
+    const uint32_t traits[] = {kernel->priority, kernel->device, result->dtype, result->symmetric,
+                               kernel->kept};
     hash = hash_text(hash_text(hash, signature->name), kernel->id);
     hash = hd_hash(hash, traits, sizeof traits);
     hash = hd_hash(hash, result->shape.dim, (size_t)result->shape.ndim * sizeof(int64_t));
@@ -71,5 +72,7 @@ uint64_t hd_graph_hash(const hd_graph *graph)
         hash = hash_kernel(hash, graph, &graph->kernels.items[i]);
     for (size_t i = 0; i < graph->outputs.count; i++)
         hash = hd_hash(hash, &graph->outputs.items[i].array, sizeof(uint32_t));
+    for (size_t i = 0; i < graph->futures.count; i++)
+        hash = hd_hash(hash, &graph->futures.items[i].kernel, sizeof(uint32_t));
     return hash;
 }

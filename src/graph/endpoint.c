@@ -15,6 +15,15 @@ static bool read_memory(hd_source *source, const hd_view *box, hd_error *error)
     return true;
 }
 
+static const void *lend_memory(const hd_source *source, const hd_view *box)
+{
+    const hd_view *whole = &((const memory_source *)source)->whole;
+    for (int axis = 0; axis < box->shape.ndim; axis++)
+        if (box->shape.dim[axis] > 1 && box->stride[axis] != whole->stride[axis])
+            return NULL;
+    return hd_view_at(whole, box->origin, box->shape.ndim);
+}
+
 static void destroy_source(hd_source *source)
 {
     memory_source *memory = (memory_source *)source;
@@ -32,10 +41,14 @@ hd_source *hd_memory_source(const void *data, heddle_dtype dtype, const hd_shape
             release((void *)data);
         return NULL;
     }
-    *memory = (memory_source){
-        {.shape = *shape, .dtype = dtype, .read = read_memory, .destroy = destroy_source},
-        hd_view_dense((void *)data, dtype, shape),
-        release};
+    *memory = (memory_source){{.shape = *shape,
+                               .dtype = dtype,
+                               .in_memory = true,
+                               .lend = lend_memory,
+                               .read = read_memory,
+                               .destroy = destroy_source},
+                              hd_view_dense((void *)data, dtype, shape),
+                              release};
     return &memory->source;
 }
 

@@ -11,7 +11,10 @@ struct hd_source {
     hd_shape shape;
     heddle_dtype dtype;
     bool symmetric; /* by construction, so that nothing needs to check it */
+    bool in_memory; /* reading a box costs less than getting it from another rank */
 
+    /* Optional: where the box's values lie packed row-major, or NULL if they do not. */
+    const void *(*lend)(const hd_source *source, const hd_view *box);
     /* Fills `box`, a row-major view of this dtype. Threads call it at the same time. */
     bool (*read)(hd_source *source, const hd_view *box, hd_error *error);
     void (*destroy)(hd_source *source);

@@ -25,6 +25,7 @@ void hd_graph_clear(hd_graph *graph)
     free(graph->kernels.items);
     free(graph->arrays.items);
     free(graph->outputs.items);
+    free(graph->futures.items);
     hd_names_clear(&graph->ids);
     hd_names_clear(&graph->output_paths);
     hd_arena_clear(&graph->arena);

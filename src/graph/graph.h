@@ -2,6 +2,8 @@
 #ifndef HD_GRAPH_GRAPH_H
 #define HD_GRAPH_GRAPH_H
 
+#include <stdatomic.h>
+
 #include "base/arena.h"
 #include "base/names.h"
 #include "base/numbers.h"
@@ -57,6 +59,7 @@ struct hd_kernel {
     hd_device device;
     float estimated_us;                      /* negative where not given */
     uint32_t work_groups, threads_per_group; /* 0 where not given */
+    bool kept;                               /* an input that stays the same from run to run */
 };
 
 typedef struct hd_output {
@@ -64,11 +67,18 @@ typedef struct hd_output {
     hd_sink *sink;
 } hd_output;
 
+/* Tells each rank that a kernel has ended, and that its outputs are stored. */
+typedef struct hd_future {
+    uint32_t kernel;
+    atomic_bool *met;
+} hd_future;
+
 /* All zeros is an empty graph. */
 struct hd_graph {
     HD_VECTOR(hd_kernel) kernels;
     HD_VECTOR(hd_array) arrays;
     HD_VECTOR(hd_output) outputs;
+    HD_VECTOR(hd_future) futures;
     hd_names ids, output_paths;
     hd_arena arena;
     bool reads_ahead; /* some kernel depends on itself or on a later one */

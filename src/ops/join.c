@@ -3,14 +3,15 @@
 
 enum { TILES_PER_STEP = 64 };
 
-static bool write_token(const hd_call *call, hd_error *error)
+bool hd_write_tokens(const hd_call *call, hd_error *error)
 {
     (void)error;
-    *(float *)call->out[0].data = 0;
+    for (uint32_t i = 0; i < call->out_count; i++)
+        *(float *)call->out[i].data = 0;
     return true;
 }
 
-static const hd_routine join_routine = {.name = "join", .cpu = write_token, .streams = true};
+static const hd_routine join_routine = {.name = "join", .cpu = hd_write_tokens, .streams = true};
 
 typedef struct joining {
     hd_grid awaited, token;
@@ -33,8 +34,37 @@ bool hd_join(const hd_lowering *lowering, hd_grid grid, hd_tile *token)
     if (grid.layout->tile_count > 1 &&
         !(hd_new_grid(lowering, &(hd_shape){0}, HEDDLE_F32, &(hd_extents){{0}}, &join.token) &&
           hd_add_stage(lowering, &(hd_stage_spec){describe_join, &join, sizeof join, 1,
-                                                  TILES_PER_STEP, HD_STAGE_PLUMBING})))
+                                                  TILES_PER_STEP, .flags = HD_STAGE_PLUMBING})))
         return false;
     *token = hd_tile_of(join.token, 0);
     return true;
+}
+
+static bool raise_flag(const hd_call *call, hd_error *error)
+{
+    (void)error;
+    /* Release: whoever sees the flag sees the outputs that were stored before it. */
+    atomic_store_explicit(*(atomic_bool *const *)call->params, true, memory_order_release);
+    return true;
+}
+
+static const hd_routine announce_routine = {
+    .name = "announce", .cpu = raise_flag, .streams = true, .wakes_caller = true};
+
+static void describe_announcement(const void *params, uint32_t chain, uint32_t step,
+                                  hd_launch *launch)
+{
+    (void)params;
+    (void)step;
+    launch->routine = &announce_routine;
+    launch->rank = chain;
+}
+
+bool hd_announce(const hd_lowering *lowering, atomic_bool *flag)
+{
+    return hd_add_stage(lowering, &(hd_stage_spec){.rule = describe_announcement,
+                                                   .params = &flag,
+                                                   .params_size = sizeof flag,
+                                                   .chains = lowering->setup->ranks,
+                                                   .flags = HD_STAGE_PLUMBING});
 }

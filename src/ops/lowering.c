@@ -111,17 +111,28 @@ bool hd_add_stage(const hd_lowering *lowering, const hd_stage_spec *spec)
         .gate_count = (uint32_t)gates,
         .kernel = (uint32_t)(lowering->kernel - lowering->graph->kernels.items),
         .chain_count = (uint32_t)spec->chains,
+        .guard = flags & HD_STAGE_SOURCE ? HD_NONE : tiler->guard,
         .flags = (uint8_t)flags,
         .priority = (uint8_t)tiler->priority,
-        .device = (uint8_t)(flags & HD_STAGE_PLUMBING ? HD_DEVICE_CPU : tiler->device)};
+        .device = (uint8_t)(flags & (HD_STAGE_PLUMBING | HD_STAGE_DECIDES | HD_STAGE_GANG)
+                                ? HD_DEVICE_CPU
+                                : tiler->device)};
     /* One that must wait, or that is urgent in its own right, cannot be left to its readers. */
     if (gates || lowering->kernel->priority > HD_NORMAL)
-        stage.flags &= (uint8_t)~HD_STAGE_SOURCE;
+        stage.flags &= (uint8_t) ~(HD_STAGE_SOURCE | HD_STAGE_EVERYWHERE);
     if (!stage.params || (gates && !stage.gates) || !hd_vector_push(&program->stages, stage))
         return hd_out_of_memory(lowering->error);
+    program->stage_flags |= stage.flags;
+    program->has_wide_launches |= spec->wide;
+    program->has_mixed_priorities |= stage.priority != program->stages.items[0].priority;
     program->chain_count += stage.chain_count;
     program->most_tiles = HD_MAX(program->most_tiles, spec->most_tiles + stage.gate_count);
     return true;
+}
+
+void hd_only_if(const hd_lowering *lowering, uint32_t guard)
+{
+    lowering->tiler->guard = guard;
 }
 
 bool hd_wait_for(const hd_lowering *lowering, hd_grid grid)

@@ -2,6 +2,8 @@
 #ifndef HD_OPS_LOWERING_H
 #define HD_OPS_LOWERING_H
 
+#include <stdatomic.h>
+
 #include "ops/op.h"
 #include "ops/program.h"
 
@@ -12,6 +14,7 @@ struct hd_tiler {
     /* What the stages of the kernel at hand get. */
     hd_priority priority;
     hd_device device;
+    uint32_t guard;
     HD_VECTOR(hd_tile) gates;
     size_t after_gates; /* the first gates stand for the kernel's `after` list */
 };
@@ -23,7 +26,14 @@ bool hd_layout_is(const hd_layout *layout, const hd_extents *extents, heddle_dty
 /* A tile that is written once every tile of `grid` is. */
 bool hd_join(const hd_lowering *lowering, hd_grid grid, hd_tile *token);
 
-/* Hands every tile of `grid` to `sink`. */
-bool hd_store(const hd_lowering *lowering, hd_grid grid, hd_sink *sink);
+/* Hands every tile of `grid` to `sink`. Unless it is NULL, `receipts` gets a grid that is written
+ * as they are stored. */
+bool hd_store(const hd_lowering *lowering, hd_grid grid, hd_sink *sink, hd_grid *receipts);
+
+/* Has every rank set `*flag` once the tiler's gates are written. */
+bool hd_announce(const hd_lowering *lowering, atomic_bool *flag);
+
+/* Writes a zero to each of its outputs, which are f32 scalars that only stand for an event. */
+bool hd_write_tokens(const hd_call *call, hd_error *error);
 
 #endif

@@ -14,9 +14,20 @@ typedef struct hd_need {
     heddle_dtype dtype; /* converted where it differs */
 } hd_need;
 
+/* What the tiling may depend on besides the graph. It is the same on all ranks. For results to be
+ * the same on any number of ranks, only a gang or an input's place may depend on `ranks`. */
+typedef struct hd_setup {
+    const hd_settings *settings;
+    int64_t tile;
+    uint32_t ranks, gpus;
+    uint32_t most_cores; /* of any rank */
+    bool allows_gangs;
+} hd_setup;
+
 /* One kernel on its way to stages. */
 typedef struct hd_lowering {
     hd_tiler *tiler;
+    const hd_setup *setup;
     const hd_graph *graph;
     const hd_kernel *kernel;
     int64_t tile; /* the edge of a square tile */
@@ -63,6 +74,9 @@ bool hd_add_stage(const hd_lowering *lowering, const hd_stage_spec *spec);
 
 /* Makes the kernel's later stages wait until every tile of `grid` is written. */
 bool hd_wait_for(const hd_lowering *lowering, hd_grid grid);
+
+/* Guards the kernel's later stages, apart from sources, by a tile's verdict. HD_NONE ends that. */
+void hd_only_if(const hd_lowering *lowering, uint32_t guard);
 
 /* Memory that lives as long as the stages, for params that point to a list. Zeroed. */
 void *hd_lowering_alloc(const hd_lowering *lowering, size_t bytes);

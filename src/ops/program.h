@@ -14,6 +14,7 @@ typedef struct hd_stage {
     uint32_t gate_count;
     uint32_t kernel;
     uint32_t chain_count;
+    uint32_t guard; /* of its launches, unless the rule says otherwise */
     uint8_t flags;
     uint8_t priority; /* an hd_priority, with what it inherits from its dependents */
     uint8_t device;   /* an hd_device, with the settings applied */
@@ -28,6 +29,9 @@ typedef struct hd_program {
     uint32_t chain_count;
     uint32_t most_tiles; /* that any launch reads, or writes */
     uint64_t total_bytes;
+    uint32_t stage_flags;   /* that any stage has */
+    bool has_wide_launches; /* some keep several cores */
+    bool has_mixed_priorities;
     hd_arena arena;
 } hd_program;
 
@@ -46,7 +50,10 @@ static inline void hd_stage_describe(const hd_stage *stage, uint32_t chain, uint
                           .capacity = launch->capacity,
                           .reuse = HD_NONE,
                           .home_row = HD_NONE,
-                          .home_column = HD_NONE};
+                          .home_column = HD_NONE,
+                          .rank = HD_NONE,
+                          .cores = 1,
+                          .guard = stage->guard};
     stage->rule(stage->params, chain, step, launch);
     for (uint32_t i = 0; step == 0 && i < stage->gate_count; i++)
         hd_launch_wait(launch, stage->gates[i]);

@@ -50,9 +50,10 @@ bool hd_retile(const hd_lowering *lowering, hd_grid grid, const hd_extents *exte
     retiling retile = {grid, grid};
     if (!hd_layout_is(grid.layout, extents, dtype) &&
         !(hd_new_grid(lowering, &grid.layout->shape, dtype, extents, &retile.to) &&
-          hd_add_stage(lowering, &(hd_stage_spec){describe_retile, &retile, sizeof retile,
-                                                  retile.to.layout->tile_count, PIECES_PER_STEP,
-                                                  HD_STAGE_ON_DEMAND | HD_STAGE_PLUMBING})))
+          hd_add_stage(lowering,
+                       &(hd_stage_spec){describe_retile, &retile, sizeof retile,
+                                        retile.to.layout->tile_count, PIECES_PER_STEP,
+                                        .flags = HD_STAGE_ON_DEMAND | HD_STAGE_PLUMBING})))
         return false;
     *retiled = retile.to;
     return true;

@@ -10,11 +10,15 @@ typedef struct hd_call hd_call;
 
 typedef struct hd_routine {
     const char *name;
-    /* Threads call it at the same time. The caller adds the kernel's name to a failure. */
+    /* Threads call it at the same time. The caller adds the kernel's name to a failure. One that
+     * gives up because of a failure elsewhere returns false with the status HEDDLE_OK. */
     bool (*cpu)(const hd_call *call, hd_error *error);
     bool ignores_inputs; /* its inputs must be on the node, but it is given no views of them */
     /* It makes one cheap pass over its tiles, so it is best run right after what makes them. */
     bool streams;
+    bool wakes_caller; /* the program's own thread may be waiting for what it does */
+    /* Optional: where the one output's values already lie, packed, for the whole run; or NULL. */
+    const void *(*lend)(const hd_call *call);
 } hd_routine;
 
 struct hd_call {
@@ -27,7 +31,8 @@ struct hd_call {
     void *scratch; /* the launch's scratch_bytes, on the executor's device, 64-byte aligned */
     /* For routines that run long: true once the run has failed and the result is not needed. */
     bool (*abandoned)(const hd_call *call);
-    const void *owner; /* for `abandoned` */
+    const void *owner;          /* for `abandoned` */
+    struct hd_channel *channel; /* for a gang: the ranks. NULL with no launcher. */
 };
 
 #endif

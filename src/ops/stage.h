@@ -39,6 +39,13 @@ typedef struct hd_launch {
 
     /* The place in a matrix of tiles that gives the launch its block-cyclic home node. */
     uint32_t home_row, home_column; /* HD_NONE: wherever its inputs are */
+    uint32_t rank;                  /* the one that it must run on, or HD_NONE. Not in a source. */
+    uint32_t cores;                 /* that it keeps to itself: 1, or up to all that its rank has */
+
+    /* The id of a tile that an HD_STAGE_DECIDES stage writes, or HD_NONE. The launch is planned
+     * only once that verdict has reached rank 0, and left out if it is "no". Whatever needs the
+     * result of a launch that is left out must be left out too. */
+    uint32_t guard;
 } hd_launch;
 
 /* Fills in a launch that starts out empty. It is called several times for each launch, from any
@@ -79,9 +86,20 @@ enum {
     HD_STAGE_SOURCE = 1,
     /* A chain whose tiles nothing reads is left out: the zero half of a triangle costs nothing. */
     HD_STAGE_ON_DEMAND = 2,
-    HD_STAGE_ON_ROOT = 4,
+    /* A source that is cheaper to run again than to send: each node that needs a tile makes it. */
+    HD_STAGE_EVERYWHERE = 4,
     /* It moves data or orders launches: it stays on the CPU, and reports do not count it. */
-    HD_STAGE_PLUMBING = 8
+    HD_STAGE_PLUMBING = 8,
+    /* Each chain has one step and writes one f32 scalar, on the CPU: 0 is the verdict "no" for
+     * the launches that it guards. So is leaving it out. */
+    HD_STAGE_DECIDES = 16,
+    /* Chain r has one step and runs on rank r. They start together, when no other launch is
+     * running, so the first one's inputs must stand for those of all: see hd_wait_for(). The
+     * routine is called on every rank even after a failure. It is then `abandoned`, or its last
+     * output has no data, and it must only tell the other members so. */
+    HD_STAGE_GANG = 32,
+    /* Its tiles stay on their nodes for the graph's next run, which then skips the stage. */
+    HD_STAGE_KEPT = 64
 };
 
 typedef struct hd_stage_spec {
@@ -91,6 +109,7 @@ typedef struct hd_stage_spec {
     int64_t chains;
     uint32_t most_tiles; /* that one launch reads, or writes */
     uint32_t flags;
+    bool wide; /* its launches may keep several cores */
 } hd_stage_spec;
 
 #endif

@@ -17,7 +17,9 @@ typedef struct array_notes {
     const hd_extents *wish;
     variant *variants;
     bool is_read;
-    uint8_t priority; /* on a kernel's first result: the kernel's, with what it inherits */
+    /* On a kernel's first result: */
+    bool is_awaited;
+    uint8_t priority; /* with what it inherits */
 } array_notes;
 
 typedef struct pass {
@@ -186,6 +188,51 @@ static bool lower(pass *p, uint32_t index)
     p->lowering.results = &p->grids[kernel->first_result];
     const bool ok = hd_op_of(kernel)->lower(&p->lowering);
     p->tiler.gates.count = p->tiler.after_gates = 0;
+    p->tiler.guard = HD_NONE;
+    return ok;
+}
+
+static bool store_outputs(pass *p, hd_grid *receipts)
+{
+    const hd_graph *graph = p->lowering.graph;
+    for (size_t i = 0; i < graph->outputs.count; i++) {
+        const hd_output *output = &graph->outputs.items[i];
+        const hd_kernel *maker = &graph->kernels.items[graph->arrays.items[output->array].kernel];
+        array_notes *notes = &p->notes[maker->first_result];
+        start_stages_of(p, maker);
+        if (!hd_store(&p->lowering, p->grids[output->array], output->sink,
+                      notes->is_awaited ? &receipts[i] : NULL))
+            return false;
+    }
+    return true;
+}
+
+static bool announce(pass *p, const hd_future *future, const hd_grid *receipts)
+{
+    const hd_graph *graph = p->lowering.graph;
+    const hd_kernel *kernel = &graph->kernels.items[future->kernel];
+    start_stages_of(p, kernel);
+    p->tiler.gates.count = 0;
+    for (uint32_t result = 0; result < hd_result_count(kernel->signature); result++)
+        if (!hd_wait_for(&p->lowering, p->grids[kernel->first_result + result]))
+            return false;
+    for (size_t i = 0; i < graph->outputs.count; i++)
+        if (graph->arrays.items[graph->outputs.items[i].array].kernel == future->kernel &&
+            !hd_wait_for(&p->lowering, receipts[i]))
+            return false;
+    return hd_announce(&p->lowering, future->met);
+}
+
+static bool deliver(pass *p)
+{
+    const hd_graph *graph = p->lowering.graph;
+    for (size_t i = 0; i < graph->futures.count; i++)
+        p->notes[graph->kernels.items[graph->futures.items[i].kernel].first_result].is_awaited =
+            true;
+    hd_grid *receipts = hd_lowering_alloc(&p->lowering, graph->outputs.count * sizeof *receipts);
+    bool ok = receipts && store_outputs(p, receipts);
+    for (size_t i = 0; ok && i < graph->futures.count; i++)
+        ok = announce(p, &graph->futures.items[i], receipts);
     return ok;
 }
 
@@ -200,22 +247,20 @@ static bool run_passes(pass *p, const uint32_t *order)
     for (size_t i = 0; i < graph->kernels.count; i++)
         if (!lower(p, order[i]))
             return hd_fail_in(p->lowering.error, "%s", hd_kernel_text(graph, order[i]).text);
-    for (size_t i = 0; i < graph->outputs.count; i++) {
-        const hd_output *output = &graph->outputs.items[i];
-        start_stages_of(p, &graph->kernels.items[graph->arrays.items[output->array].kernel]);
-        if (!hd_store(&p->lowering, p->grids[output->array], output->sink))
-            return false;
-    }
-    return true;
+    return deliver(p);
 }
 
-bool hd_tile_graph(const hd_graph *graph, const uint32_t *order, int64_t tile, hd_device device,
+bool hd_tile_graph(const hd_graph *graph, const uint32_t *order, const hd_setup *setup,
                    hd_program *program, hd_error *error)
 {
-    *program = (hd_program){.graph = graph, .tile = tile};
-    pass p = {.tiler.program = program,
-              .lowering = {.tiler = &p.tiler, .graph = graph, .tile = tile, .error = error},
-              .device = device,
+    *program = (hd_program){.graph = graph, .tile = setup->tile};
+    pass p = {.tiler = {.program = program, .guard = HD_NONE},
+              .lowering = {.tiler = &p.tiler,
+                           .setup = setup,
+                           .graph = graph,
+                           .tile = setup->tile,
+                           .error = error},
+              .device = (hd_device)setup->settings->device,
               .notes = hd_table(graph->arrays.count, sizeof *p.notes),
               .grids = hd_table(graph->arrays.count, sizeof *p.grids),
               .tokens = hd_table(graph->arrays.count, sizeof *p.tokens)};

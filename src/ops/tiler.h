@@ -9,7 +9,7 @@
 int64_t hd_default_tile(const hd_graph *graph, size_t cores, size_t gpus);
 
 /* Cuts a checked graph, whose sinks are open. On failure the program still needs clearing. */
-bool hd_tile_graph(const hd_graph *graph, const uint32_t *order, int64_t tile, hd_device device,
+bool hd_tile_graph(const hd_graph *graph, const uint32_t *order, const hd_setup *setup,
                    hd_program *program, hd_error *error);
 
 #endif

@@ -6,6 +6,7 @@ typedef struct transfer {
     hd_grid grid;
     hd_source *source;
     hd_sink *sink;
+    hd_grid receipts; /* its layout is NULL where nothing waits for them */
 } transfer;
 
 static bool load_tile(const hd_call *call, hd_error *error)
@@ -17,10 +18,18 @@ static bool load_tile(const hd_call *call, hd_error *error)
 static bool store_tile(const hd_call *call, hd_error *error)
 {
     hd_sink *sink = ((const transfer *)call->params)->sink;
-    return hd_shape_size(&call->in[0].shape) == 0 || sink->write(sink, &call->in[0], error);
+    return (hd_shape_size(&call->in[0].shape) == 0 || sink->write(sink, &call->in[0], error)) &&
+           hd_write_tokens(call, error);
 }
 
-static const hd_routine load_routine = {.name = "load", .cpu = load_tile, .streams = true};
+static const void *lend_tile(const hd_call *call)
+{
+    const hd_source *source = ((const transfer *)call->params)->source;
+    return source->lend ? source->lend(source, &call->out[0]) : NULL;
+}
+
+static const hd_routine load_routine = {
+    .name = "load", .cpu = load_tile, .streams = true, .lend = lend_tile};
 static const hd_routine store_routine = {.name = "store", .cpu = store_tile, .streams = true};
 
 static void describe_load(const void *params, uint32_t chain, uint32_t step, hd_launch *launch)
@@ -33,8 +42,12 @@ static void describe_load(const void *params, uint32_t chain, uint32_t step, hd_
 static void describe_store(const void *params, uint32_t chain, uint32_t step, hd_launch *launch)
 {
     (void)step;
+    const transfer *store = params;
     launch->routine = &store_routine;
-    hd_launch_read(launch, hd_tile_of(((const transfer *)params)->grid, chain));
+    launch->rank = store->sink->parallel ? HD_NONE : 0;
+    hd_launch_read(launch, hd_tile_of(store->grid, chain));
+    if (store->receipts.layout)
+        hd_launch_write(launch, hd_tile_of(store->receipts, chain));
 }
 
 static bool infer_input(const hd_graph *graph, const hd_kernel *kernel, hd_array *results,
@@ -55,9 +68,12 @@ static bool lower_input(const hd_lowering *lowering)
                      &load.grid))
         return false;
     lowering->results[0] = load.grid;
-    return hd_add_stage(
-        lowering, &(hd_stage_spec){describe_load, &load, sizeof load, load.grid.layout->tile_count,
-                                   1, HD_STAGE_SOURCE | HD_STAGE_ON_DEMAND | HD_STAGE_PLUMBING});
+    const uint32_t flags = HD_STAGE_SOURCE | HD_STAGE_ON_DEMAND | HD_STAGE_PLUMBING |
+                           (load.source->in_memory ? HD_STAGE_EVERYWHERE : 0U) |
+                           (lowering->kernel->kept ? HD_STAGE_KEPT : 0U);
+    return hd_add_stage(lowering,
+                        &(hd_stage_spec){describe_load, &load, sizeof load,
+                                         load.grid.layout->tile_count, 1, .flags = flags});
 }
 
 static const hd_op input_op = {
@@ -76,10 +92,16 @@ bool hd_graph_add_input(hd_graph *graph, const char *id, hd_source *source, uint
     return true;
 }
 
-bool hd_store(const hd_lowering *lowering, hd_grid grid, hd_sink *sink)
+bool hd_store(const hd_lowering *lowering, hd_grid grid, hd_sink *sink, hd_grid *receipts)
 {
-    const transfer store = {.grid = grid, .sink = sink};
-    return hd_add_stage(
-        lowering, &(hd_stage_spec){describe_store, &store, sizeof store, grid.layout->tile_count, 1,
-                                   HD_STAGE_PLUMBING | (sink->parallel ? 0U : HD_STAGE_ON_ROOT)});
+    transfer store = {.grid = grid, .sink = sink};
+    const uint32_t count = grid.layout->tile_count;
+    if (receipts) {
+        if (!hd_new_grid(lowering, &(hd_shape){1, {count}}, HEDDLE_F32, &(hd_extents){{1}},
+                         receipts))
+            return false;
+        store.receipts = *receipts;
+    }
+    return hd_add_stage(lowering, &(hd_stage_spec){describe_store, &store, sizeof store, count, 1,
+                                                   .flags = HD_STAGE_PLUMBING});
 }

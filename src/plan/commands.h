@@ -12,6 +12,7 @@
 
 typedef enum hd_command_kind {
     HD_RESERVE, /* gives a slot room for a tile */
+    HD_KEEP,    /* the same for a kept tile, in a slot that no other has had */
     HD_FREE,    /* ends a slot, once the earlier commands that use it are done */
     HD_LAUNCH,
     HD_SEND,
@@ -42,9 +43,19 @@ typedef HD_VECTOR(uint32_t) hd_stream;
 
 #define HD_WORDS(type) (sizeof(type) / sizeof(uint32_t))
 
+typedef enum hd_outcome {
+    HD_RAN,
+    HD_RAN_AND_SAID_NO, /* see HD_STAGE_DECIDES */
+    HD_FAILED,
+    HD_SKIPPED, /* something that it needs has failed, or the run has */
+    HD_REUSED   /* an earlier run has left its result */
+} hd_outcome;
+
 typedef struct hd_completion {
-    uint32_t ticket;
-    uint32_t on_gpu;
+    uint32_t ticket, stage;
+    uint16_t lane; /* the thread or the GPU */
+    uint8_t on_gpu;
+    uint8_t outcome;       /* an hd_outcome */
     double start_s, end_s; /* since the run began */
 } hd_completion;
 

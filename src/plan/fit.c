@@ -10,7 +10,9 @@ static bool rehearse(hd_planner *planner, hd_error *error)
             planner->nodes[node].stream.count = 0;
         for (uint32_t number = 0; number < planner->tickets.count; number++)
             if (planner->tickets.items[number].node != HD_NONE)
-                hd_planner_complete(planner, number, planner->tickets.items[number].predicted_s);
+                hd_planner_complete(
+                    planner,
+                    &(hd_completion){number, .end_s = planner->tickets.items[number].predicted_s});
     }
     return true;
 }

@@ -19,7 +19,8 @@ bool hd_reserve(hd_planner *planner, uint32_t tile, uint32_t node, uint32_t *slo
     hd_node_state *state = &planner->nodes[node];
     if (!has_room_for_command(planner, node) || !hd_vector_reserve(&state->slots, 1))
         return hd_out_of_memory(planner->error);
-    *slot = state->free_slot;
+    const bool kept = tile != HD_NONE && planner->tiles[tile].stage_flags & HD_STAGE_KEPT;
+    *slot = kept ? HD_NONE : state->free_slot;
     if (*slot == HD_NONE)
         *slot = (uint32_t)state->slots.count++;
     else
@@ -35,7 +36,7 @@ bool hd_reserve(hd_planner *planner, uint32_t tile, uint32_t node, uint32_t *slo
         *link = (hd_place){node, *slot};
         state->used_bytes += hd_bytes_of(planner, tile);
     }
-    issue(planner, node, (hd_slot_command){HD_RESERVE, *slot, tile});
+    issue(planner, node, (hd_slot_command){kept ? HD_KEEP : HD_RESERVE, *slot, tile});
     return true;
 }
 
@@ -119,8 +120,10 @@ static bool evict(hd_planner *planner, hd_place place)
     if (copy->tile == HD_NONE || copy->used == planner->serial)
         return true;
     hd_tile_state *tile = &planner->tiles[copy->tile];
+    if (tile->stage_flags & HD_STAGE_KEPT)
+        return true;
     if (hd_copy_at(planner, tile->copies)->next.node == HD_NONE) {
-        if (!(hd_chain_stage(planner, tile->chain)->flags & HD_STAGE_SOURCE))
+        if (!(tile->stage_flags & HD_STAGE_SOURCE))
             return true;
         tile->phase = HD_TILE_LATENT;
     }
@@ -138,7 +141,7 @@ bool hd_make_room(hd_planner *planner, const hd_launch *launch, uint32_t node, u
     for (uint32_t i = 0; i < launch->read_count; i++) {
         const uint64_t bytes = claim(planner, launch->reads[i].id, node);
         if (!hd_only_signals(planner, launch, i) ||
-            planner->tiles[launch->reads[i].id].phase == HD_TILE_LATENT)
+            hd_is_made_on_the_spot(&planner->tiles[launch->reads[i].id]))
             needed += bytes;
     }
     for (uint32_t i = 0; i < launch->write_count; i++)

@@ -2,7 +2,9 @@ libcore_la_SOURCES += \
 	src/plan/cluster.h \
 	src/plan/commands.h \
 	src/plan/fit.c \
+	src/plan/frontier.c \
 	src/plan/holdings.c \
+	src/plan/issue.c \
 	src/plan/placement.c \
 	src/plan/planner.c \
 	src/plan/planner.h \

@@ -17,8 +17,11 @@ double hd_available_at(const hd_planner *planner, uint32_t node, uint32_t priori
 
 bool hd_may_run_on(const hd_planner *planner, const hd_stage *stage, uint32_t node)
 {
-    if (stage->flags & HD_STAGE_ON_ROOT)
-        return node == 0;
+    const hd_launch *launch = &planner->launch;
+    if (launch->rank != HD_NONE)
+        return node == launch->rank;
+    if (planner->cluster.nodes[node].cores < HD_MIN(launch->cores, planner->most_cores))
+        return false;
     return stage->device != HD_DEVICE_GPU || !planner->gpus || planner->cluster.nodes[node].gpus;
 }
 
@@ -106,8 +109,10 @@ static void consider(choice *c, uint32_t node)
 uint32_t hd_choose_node(hd_planner *planner, const hd_stage *stage, const hd_launch *launch,
                         const hd_cost *cost)
 {
-    if (planner->cluster.node_count == 1 || stage->flags & HD_STAGE_ON_ROOT)
+    if (planner->cluster.node_count == 1)
         return 0;
+    if (launch->rank != HD_NONE)
+        return launch->rank;
     const uint32_t home = launch->home_row == HD_NONE
                               ? HD_NONE
                               : launch->home_row % planner->grid_rows * planner->grid_columns +

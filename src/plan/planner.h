@@ -12,12 +12,6 @@
 
 typedef struct hd_planner hd_planner;
 
-/* What a completed launch was. */
-typedef struct hd_retired {
-    const hd_stage *stage;
-    double predicted_s;
-} hd_retired;
-
 /* The program, the cluster's nodes and the predictor must outlive the planner. */
 bool hd_planner_create(const hd_program *program, const hd_cluster *cluster,
                        hd_predictor *predictor, hd_planner **planner, hd_error *error);
@@ -33,12 +27,13 @@ bool hd_planner_advance(hd_planner *planner, uint32_t starving, hd_error *error)
 /* The commands issued to `node` so far. The caller empties it. */
 hd_stream *hd_planner_stream(hd_planner *planner, uint32_t node);
 
-hd_retired hd_planner_complete(hd_planner *planner, uint32_t ticket, double measured_s);
+/* Gives the time that was predicted for the launch. */
+double hd_planner_complete(hd_planner *planner, const hd_completion *completion);
 
 /* Every launch is planned and has completed. */
 bool hd_planner_finished(const hd_planner *planner);
 
-/* The arithmetic of all launches. */
+/* The arithmetic of all launches that no verdict guards. */
 double hd_planner_flops(const hd_planner *planner);
 
 /* Refuses a program that does not fit in the cluster's memory. Unless all its tiles would fit on

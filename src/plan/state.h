@@ -1,4 +1,4 @@
-/* The planner's state, shared by its parts: survey.c, holdings.c, placement.c and planner.c.
+/* The planner's state, shared by its parts.
  *
  * Its times are on a clock of its own, which predictions drive and completions move forward. */
 #ifndef HD_PLAN_STATE_H
@@ -26,13 +26,17 @@ typedef enum hd_tile_phase {
     HD_TILE_PLANNED
 } hd_tile_phase;
 
+typedef enum hd_verdict { HD_UNDECIDED, HD_YES, HD_NO } hd_verdict;
+
 typedef struct hd_tile_state {
     uint32_t readers; /* reads that are not planned yet */
     uint32_t chain;
     uint32_t waiters; /* a list of chains */
     float path_s;     /* the longest remaining path of any reader */
     hd_place copies;
-    hd_tile_phase phase;
+    uint8_t phase;   /* an hd_tile_phase */
+    uint8_t verdict; /* an hd_verdict, for a tile that guards launches */
+    uint8_t stage_flags;
 } hd_tile_state;
 
 typedef struct hd_chain_state {
@@ -60,9 +64,10 @@ typedef struct hd_node_state {
 
 typedef struct hd_ticket {
     hd_cost cost;
-    double predicted_s, finish_s;
+    double predicted_s, core_seconds, finish_s;
     uint32_t chain; /* in a free ticket, the next free one */
     uint32_t node, priority;
+    uint32_t decides; /* the tile that its completion brings the verdict of, or HD_NONE */
 } hd_ticket;
 
 struct hd_planner {
@@ -85,7 +90,10 @@ struct hd_planner {
     uint32_t serial; /* of the launch being planned */
     double now_s;
 
-    uint32_t cores, gpus;
+    HD_VECTOR(uint32_t) decided; /* tiles whose verdicts have come in since the last advance */
+    bool gang_in_flight;
+
+    uint32_t cores, gpus, most_cores;
     uint32_t grid_rows, grid_columns; /* of nodes, for block-cyclic homes */
     uint32_t full_nodes;              /* with a launch for every core */
     uint32_t lightest, scout;         /* the least loaded node seen, and the next one to look at */
@@ -138,6 +146,36 @@ static inline bool hd_only_signals(const hd_planner *planner, const hd_launch *l
            hd_bytes_of(planner, launch->reads[i].id) > HD_CACHE_LINE;
 }
 
+static inline double hd_ready_time(const hd_planner *planner, uint32_t tile)
+{
+    const hd_place first = planner->tiles[tile].copies;
+    return first.node == HD_NONE ? 0 : hd_copy_at(planner, first)->ready_s;
+}
+
+/* Whether a node that lacks the tile makes it, instead of having it sent. */
+static inline bool hd_is_made_on_the_spot(const hd_tile_state *tile)
+{
+    return tile->phase == HD_TILE_LATENT || tile->stage_flags & HD_STAGE_EVERYWHERE;
+}
+
+/* frontier.c: which chains can go on. Each function is false when out of memory. */
+
+/* Queues the chain's next launch, or has it wait for an input or a verdict. */
+bool hd_offer(hd_planner *planner, uint32_t chain, bool may_follow);
+/* Offers the chains that wait for `tile` again. */
+bool hd_wake(hd_planner *planner, uint32_t tile);
+
+/* issue.c */
+
+/* Plans the chain's next launch, which is in planner->launch, with all that it needs. */
+bool hd_issue(hd_planner *planner, uint32_t chain);
+/* Gives up the claims of planner->launch, which is left out, on its tiles. */
+bool hd_leave_out(hd_planner *planner, uint32_t step);
+/* Moves on from `node` to the first where planner->launch has room. */
+bool hd_admit(hd_planner *planner, const hd_stage *stage, uint32_t *node);
+/* Takes a completed launch off its node's timeline. */
+void hd_unbook(hd_planner *planner, uint32_t ticket);
+
 /* survey.c */
 
 /* Counts every tile's readers and finds every chain's remaining path. False when out of memory. */
@@ -160,6 +198,7 @@ bool hd_make_room(hd_planner *planner, const hd_launch *launch, uint32_t node, u
 
 /* When the node can start another launch of this priority. */
 double hd_available_at(const hd_planner *planner, uint32_t node, uint32_t priority);
+/* For planner->launch. */
 bool hd_may_run_on(const hd_planner *planner, const hd_stage *stage, uint32_t node);
 uint32_t hd_choose_node(hd_planner *planner, const hd_stage *stage, const hd_launch *launch,
                         const hd_cost *cost);

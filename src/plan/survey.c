@@ -62,11 +62,14 @@ static void survey_chain(hd_planner *planner, const hd_stage *stage, uint32_t ch
     for (uint32_t i = 0; i < launch->write_count; i++) {
         hd_tile_state *tile = &planner->tiles[launch->writes[i].id];
         tile->chain = chain;
+        tile->stage_flags = stage->flags;
         tile->waiters = HD_NONE;
         tile->copies.node = HD_NONE;
         if (tile->readers && stage->flags & HD_STAGE_SOURCE)
             tile->phase = HD_TILE_LATENT;
         is_read |= tile->readers > 0;
+        /* The next run counts as a reader. */
+        tile->readers += tile->readers && stage->flags & HD_STAGE_KEPT;
         path_s = HD_MAX(path_s, tile->path_s);
     }
     if (stage->flags & (is_read ? HD_STAGE_SOURCE : HD_STAGE_ON_DEMAND)) {
@@ -79,7 +82,7 @@ static void survey_chain(hd_planner *planner, const hd_stage *stage, uint32_t ch
         if (steps > 1)
             hd_stage_describe(stage, state->index, step, launch);
         path_s += hd_launch_seconds(planner, stage, launch);
-        planner->flops += launch->flops;
+        planner->flops += launch->guard == HD_NONE ? launch->flops : 0;
         for (uint32_t i = 0; i < launch->read_count; i++) {
             hd_tile_state *tile = &planner->tiles[launch->reads[i].id];
             tile->readers++;

@@ -14,12 +14,15 @@ typedef struct hd_buffer {
     /* What compute threads touch has a cache line of its own. */
     _Alignas(HD_CACHE_LINE) hd_block block;
     uint32_t numa;
+    bool borrowed;              /* its host memory is the program's, and only to be read */
+    bool spoiled;               /* a failure has left it without its value */
     _Alignas(8) char small[24]; /* the memory of a tiny tile */
 
     /* Only the pump changes these. */
     _Alignas(HD_CACHE_LINE) _Atomic uint64_t uses;
     struct hd_task *writer; /* the last command that writes it, until that is retired */
     uint64_t reserved;
+    bool kept;
     struct hd_buffer *next_free;
 } hd_buffer;
 

@@ -1,4 +1,5 @@
-/* How ranks reach one another. mpi/ implements it. One thread at a time may use a channel. */
+/* How ranks reach one another. mpi/ implements it. One thread at a time may use a channel;
+ * channels take turns at MPI among themselves. */
 #ifndef HD_RUN_CHANNEL_H
 #define HD_RUN_CHANNEL_H
 
@@ -20,14 +21,27 @@ typedef struct hd_channel_events {
 /* True under mpirun or srun, and in a program that has started MPI itself. */
 bool hd_channel_wanted(void);
 
-/* Collective. Starts MPI if the program has not, and then ends it with the last channel. */
-bool hd_channel_open(hd_channel **channel, hd_error *error);
+/* Collective. `communicator` is as for heddle_start_on(). Starts MPI if the program has not, and
+ * then ends it when the program exits. */
+bool hd_channel_open(int communicator, hd_channel **channel, hd_error *error);
+/* Collective. The same ranks, with messages and transfers of their own. */
+hd_channel *hd_channel_duplicate(hd_channel *channel);
 void hd_channel_close(hd_channel *channel);
 
 uint32_t hd_channel_rank(const hd_channel *channel);
 uint32_t hd_channel_size(const hd_channel *channel);
-/* False where only the thread that opened the channel may use it. */
-bool hd_channel_allows_threads(const hd_channel *channel);
+
+/* When threads other than the program's own may use MPI. */
+typedef enum hd_mpi_access {
+    HD_CALLER_ONLY,
+    HD_WITHIN_CALLS, /* while the program waits in heddle */
+    HD_ANY_TIME
+} hd_mpi_access;
+
+hd_mpi_access hd_channel_access(const hd_channel *channel);
+
+/* Has collective calls do `chore` as they wait. */
+void hd_channel_while_waiting(hd_channel *channel, void (*chore)(void *), void *context);
 
 /* Collective. They do not burn a core while they wait. */
 void hd_channel_gather_all(hd_channel *channel, const void *mine, size_t bytes, void *all);

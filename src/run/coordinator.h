@@ -9,12 +9,14 @@
 #include "run/worker.h"
 
 typedef struct hd_coordinator {
-    hd_planner *planner;
-    hd_worker *worker; /* rank 0's own */
+    hd_planner *planner; /* NULL in a replay */
+    hd_worker *worker;   /* rank 0's own */
     hd_figures *figures;
     uint32_t *starving; /* for each rank */
     uint32_t all_starving;
-    uint32_t ranks_left; /* others that have not sent their last message */
+    uint32_t ranks_left;          /* others that have not sent their last message */
+    uint64_t completed, recorded; /* launches in this run, and in the one that it replays */
+    double flops;
     bool has_news, has_ended;
 } hd_coordinator;
 
@@ -23,13 +25,13 @@ bool hd_coordinator_init(hd_coordinator *coordinator, hd_worker *worker, hd_figu
                          hd_error *error);
 void hd_coordinator_clear(hd_coordinator *coordinator);
 
+/* Before each run. */
+void hd_coordinator_begin(hd_coordinator *coordinator);
+
 void hd_coordinator_hear(hd_coordinator *coordinator, uint32_t rank, hd_header header,
                          const hd_completion *completions, size_t count);
 
 /* Plans, and hands every worker its new commands. */
 void hd_coordinator_step(hd_coordinator *coordinator);
-
-/* Adds commands to those that a worker has yet to take in. */
-void hd_deliver(hd_worker *worker, const uint32_t *words, size_t count);
 
 #endif

@@ -27,7 +27,7 @@ static bool provide_scratch(hd_cpu_executor *cpu, size_t bytes, hd_error *error)
 
 static void take_over(const hd_machine *machine, hd_buffer *heir, hd_buffer *donor)
 {
-    if (hd_buffer_is_small(donor))
+    if (hd_buffer_is_small(donor) || donor->borrowed)
         return;
     hd_forget(machine, &donor->block);
     heir->block.host = donor->block.host;
@@ -70,14 +70,37 @@ static bool call_routine(const hd_cpu_executor *cpu, const hd_call *call, hd_err
     return ok;
 }
 
+static bool borrow(hd_work *work)
+{
+    const hd_call *call = &work->call;
+    const void *lent =
+        call->routine->lend && work->out[0]->bytes ? call->routine->lend(call) : NULL;
+    if (lent) {
+        work->out[0]->host = (void *)lent;
+        hd_buffer_of(work->out[0])->borrowed = true;
+    }
+    return lent != NULL;
+}
+
+static bool perform(hd_cpu_executor *cpu, hd_work *work, hd_error *error)
+{
+    if (work->is_gang && work->call.abandoned(&work->call))
+        return call_routine(cpu, &work->call, error);
+    if (provide_scratch(cpu, work->scratch_bytes, error) && bind_tiles(cpu, work, error)) {
+        work->call.scratch = cpu->scratch;
+        return call_routine(cpu, &work->call, error);
+    }
+    if (work->is_gang)
+        call_routine(cpu, &work->call, &(hd_error){0});
+    return false;
+}
+
 static void run(hd_executor *executor, hd_work *work)
 {
     hd_cpu_executor *cpu = (hd_cpu_executor *)executor;
     hd_error error;
     work->start_s = hd_now();
-    bool ok = provide_scratch(cpu, work->scratch_bytes, &error) && bind_tiles(cpu, work, &error);
-    work->call.scratch = cpu->scratch;
-    ok = ok && call_routine(cpu, &work->call, &error);
+    const bool ok = borrow(work) || perform(cpu, work, &error);
     work->end_s = hd_now();
     work->done(work, ok ? NULL : &error);
 }

@@ -19,15 +19,15 @@ void hd_cpu_executor_clear(hd_cpu_executor *cpu);
 static inline bool hd_fetch(const hd_machine *machine, hd_block *block, hd_error *error)
 {
     /* Acquire: pairs with the module's clearing of the flag once it has written the host copy. */
-    return !machine->gpus || !atomic_load_explicit(&block->host_stale, memory_order_acquire) ||
-           machine->gpu_module->fetch(machine->gpus, block, error);
+    return !atomic_load_explicit(&block->host_stale, memory_order_acquire) ||
+           machine->gpu_module->fetch(hd_gpus_of(machine), block, error);
 }
 
 /* Drops a block's GPU copies. */
 static inline void hd_forget(const hd_machine *machine, hd_block *block)
 {
-    if (machine->gpus && atomic_load_explicit(&block->resident, memory_order_acquire))
-        machine->gpu_module->forget(machine->gpus, block);
+    if (hd_gpus_of(machine) && atomic_load_explicit(&block->resident, memory_order_acquire))
+        machine->gpu_module->forget(hd_gpus_of(machine), block);
 }
 
 #endif

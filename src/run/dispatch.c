@@ -1,6 +1,8 @@
 /* A task's way from its last dependency to an executor, and on to its dependents. */
+#include <limits.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "run/worker.h"
 
 /* Closes the list of a task that has finished. */
@@ -18,80 +20,91 @@ bool hd_task_await(hd_task *writer, hd_operand *operand)
     return false;
 }
 
-void hd_task_finish(hd_worker *worker, hd_lane *lane, hd_task *task)
+void hd_task_finish(hd_task *task, hd_outcome outcome, hd_lane *lane, hd_task **released)
 {
+    task->outcome = (uint8_t)outcome;
+    if (outcome == HD_FAILED || outcome == HD_SKIPPED) {
+        atomic_store_explicit(&task->worker->any_spoiled, true, memory_order_relaxed);
+        for (uint32_t i = 0; i < task->write_count; i++)
+            task->operands[task->read_count + i].buffer->spoiled = true;
+    }
     hd_operand *operand = atomic_exchange_explicit(&task->waiting, &finished, memory_order_acq_rel);
     while (operand) {
         /* Once released, a task may run and be reused at any moment. */
         hd_operand *next = operand->next_waiting;
-        hd_task_release(worker, lane, operand->task, 1);
+        hd_task_release(operand->task, 1, released);
         operand = next;
     }
     hd_task_stack_push(&lane->done, task);
 }
 
-bool hd_dispatch_reserve(hd_dispatch *dispatch, uint32_t tiles)
+static const hd_stage *stage_of(const hd_task *task)
 {
-    if (dispatch->launch.reads && tiles <= dispatch->launch.capacity)
-        return true;
-    hd_dispatch_clear(dispatch);
-    if (!hd_launch_init(&dispatch->launch, tiles))
-        return false;
-    const size_t count = 2 * (size_t)dispatch->launch.capacity;
-    dispatch->work.call.in = aligned_alloc(HD_CACHE_LINE, count * sizeof(hd_view));
-    dispatch->work.in = aligned_alloc(HD_CACHE_LINE, count * sizeof(hd_block *));
-    if (dispatch->work.call.in && dispatch->work.in)
-        return true;
-    hd_dispatch_clear(dispatch);
-    return false;
+    return &task->worker->program->stages.items[task->launch.stage];
 }
 
-void hd_dispatch_clear(hd_dispatch *dispatch)
+static bool is_pointless(const hd_task *task)
 {
-    hd_launch_clear(&dispatch->launch);
-    free(dispatch->work.call.in);
-    free(dispatch->work.in);
-    *dispatch = (hd_dispatch){0};
+    if (atomic_load_explicit(&task->worker->any_spoiled, memory_order_relaxed))
+        for (uint32_t i = 0; i < task->read_count + task->write_count; i++)
+            if (task->operands[i].buffer->spoiled)
+                return true;
+    return hd_worker_is_stopping(task->worker);
 }
 
-static const hd_stage *stage_of(const hd_worker *worker, const hd_task *task)
+static hd_outcome conclude(hd_task *task, const hd_work *work, const hd_error *error)
 {
-    return &worker->program->stages.items[task->launch.stage];
-}
-
-static void work_done(hd_work *work, const hd_error *error)
-{
-    const hd_dispatch *dispatch = (const hd_dispatch *)work;
-    hd_worker *worker = dispatch->worker;
-    hd_task *task = dispatch->task;
-    if (error) {
-        hd_error named = *error;
-        hd_error_prefix(
-            &named, "%s",
-            hd_kernel_text(worker->program->graph, stage_of(worker, task)->kernel).text);
-        hd_worker_fail(worker, &named);
-    }
-    task->abandoned = error != NULL;
+    hd_worker *worker = task->worker;
     task->start_s = work->start_s;
     task->end_s = work->end_s;
-    const bool offloaded = task->offloaded;
-    hd_task_finish(worker, dispatch->lane, task);
+    if (!error)
+        return stage_of(task)->flags & HD_STAGE_DECIDES && *(float *)work->call.out[0].data == 0
+                   ? HD_RAN_AND_SAID_NO
+                   : HD_RAN;
+    /* It gave up for a failure that is told elsewhere. */
+    if (error->status == HEDDLE_OK || hd_worker_is_stopping(worker))
+        return HD_SKIPPED;
+    hd_error named = *error;
+    hd_error_prefix(&named, "%s",
+                    hd_kernel_text(worker->program->graph, stage_of(task)->kernel).text);
+    (worker->keep_going ? hd_worker_note_failure : hd_worker_fail)(worker, &named);
+    return HD_FAILED;
+}
+
+static void cpu_work_done(hd_work *work, const hd_error *error)
+{
+    const hd_dispatch *dispatch = (const hd_dispatch *)work;
+    hd_task *task = dispatch->task;
+    if (work->call.routine->wakes_caller)
+        hd_bell_ring(&task->worker->crew->caller_bell, UINT_MAX);
+    task->lane = (uint16_t)dispatch->lane->thread;
+    hd_task_finish(task, conclude(task, work, error), dispatch->lane, &dispatch->lane->released);
+}
+
+static void gpu_work_done(hd_work *work, const hd_error *error)
+{
+    hd_task *task = ((const hd_dispatch *)work)->task;
+    hd_crew *crew = task->worker->crew;
+    hd_task *released = NULL;
+    hd_task_finish(task, conclude(task, work, error), hd_shared_lane(crew), &released);
+    if (released)
+        hd_ready_push(&crew->ready, 0, released);
     /* A GPU's thread does not pump, so some other must. */
-    if (offloaded) {
-        hd_ready_wake_one(&worker->ready);
-        /* Release: this is the thread's last touch of the worker. */
-        atomic_fetch_sub_explicit(&worker->on_gpus, 1, memory_order_release);
-    }
+    hd_bell_ring(&crew->ready.bell, 1);
+    /* Release: this is the thread's last touch of the crew. */
+    atomic_fetch_sub_explicit(&crew->on_gpus, 1, memory_order_release);
 }
 
 static bool is_abandoned(const hd_call *call)
 {
-    return hd_worker_is_stopping(call->owner);
+    const hd_task *task = call->owner;
+    hd_heed_interruption(task->worker);
+    return is_pointless(task);
 }
 
-static void describe(hd_worker *worker, hd_lane *lane, hd_task *task, hd_dispatch *dispatch)
+static void describe(hd_task *task, hd_dispatch *dispatch)
 {
-    const hd_stage *stage = stage_of(worker, task);
+    const hd_stage *stage = stage_of(task);
     const hd_launch *launch = &dispatch->launch;
     hd_stage_describe(stage, task->launch.chain, task->launch.step, &dispatch->launch);
     const uint32_t inputs = hd_launch_input_count(launch);
@@ -106,9 +119,7 @@ static void describe(hd_worker *worker, hd_lane *lane, hd_task *task, hd_dispatc
         blocks[inputs + i] = &task->operands[task->read_count + i].buffer->block;
     }
     const bool fresh = task->launch.step == 0;
-    dispatch->worker = worker;
     dispatch->task = task;
-    dispatch->lane = lane;
     dispatch->work = (hd_work){.call = {.routine = launch->routine,
                                         .params = stage->params,
                                         .flags = launch->flags,
@@ -117,7 +128,8 @@ static void describe(hd_worker *worker, hd_lane *lane, hd_task *task, hd_dispatc
                                         .in = views,
                                         .out = views + inputs,
                                         .abandoned = is_abandoned,
-                                        .owner = worker},
+                                        .owner = task,
+                                        .channel = task->worker->channel},
                                .in = blocks,
                                .out = blocks + inputs,
                                .fresh = fresh,
@@ -126,46 +138,55 @@ static void describe(hd_worker *worker, hd_lane *lane, hd_task *task, hd_dispatc
                                .scratch_bytes = launch->scratch_bytes,
                                .priority = stage->priority,
                                .order = task->order,
-                               .done = work_done};
+                               .done = cpu_work_done};
 }
 
 /* The input is the launch's to overwrite once its slot has ended and all other readers have. */
 static void settle_donor(hd_work *work)
 {
-    if (work->donor != HD_NONE &&
-        atomic_load_explicit(&hd_buffer_of(work->in[work->donor])->uses, memory_order_acquire) %
-                HD_WRITER_USE !=
-            HD_READER_USE)
+    if (work->donor == HD_NONE)
+        return;
+    const hd_buffer *donor = hd_buffer_of(work->in[work->donor]);
+    if (atomic_load_explicit(&donor->uses, memory_order_acquire) % HD_WRITER_USE != HD_READER_USE)
         work->donor = HD_NONE;
 }
 
-bool hd_task_offload(hd_worker *worker, hd_task *task)
+static bool make_room_for(const hd_task *task, hd_dispatch *dispatch)
 {
-    const hd_stage *stage = stage_of(worker, task);
+    return hd_dispatch_reserve(dispatch, HD_MAX(task->read_count, task->write_count));
+}
+
+bool hd_task_offload(hd_task *task)
+{
+    const hd_machine *machine = task->worker->crew->machine;
+    const hd_stage *stage = stage_of(task);
     if (stage->device != HD_DEVICE_GPU)
         return true;
     if (!task->offload)
         task->offload = calloc(1, sizeof *task->offload);
     hd_dispatch *dispatch = task->offload;
-    if (!dispatch || !hd_dispatch_reserve(dispatch, HD_MAX(task->read_count, task->write_count)))
+    if (!dispatch || !make_room_for(task, dispatch))
         return false;
-    describe(worker, hd_shared_lane(worker), task, dispatch);
-    const hd_kernel *kernel = &worker->program->graph->kernels.items[stage->kernel];
+    describe(task, dispatch);
+    const hd_kernel *kernel = &task->worker->program->graph->kernels.items[stage->kernel];
     dispatch->work.work_groups = kernel->work_groups;
     dispatch->work.threads_per_group = kernel->threads_per_group;
-    const hd_executor *gpu = worker->machine->gpu_module->executor(worker->machine->gpus, 0);
+    dispatch->work.done = gpu_work_done;
+    const hd_executor *gpu = machine->gpu_module->executor(hd_gpus_of(machine), 0);
     task->offloaded =
         gpu->supports(gpu, dispatch->launch.routine, hd_launch_dtype(&dispatch->launch));
     return true;
 }
 
-static void submit_to_gpu(hd_worker *worker, hd_work *work)
+static void submit_to_gpu(hd_task *task)
 {
-    const hd_machine *machine = worker->machine;
+    hd_crew *crew = task->worker->crew;
+    const hd_gpu_module *module = crew->machine->gpu_module;
+    hd_work *work = &task->offload->work;
     settle_donor(work);
-    atomic_fetch_add_explicit(&worker->on_gpus, 1, memory_order_relaxed);
-    hd_executor *gpu = machine->gpu_module->executor(
-        machine->gpus, machine->gpu_module->choose(machine->gpus, work));
+    atomic_fetch_add_explicit(&crew->on_gpus, 1, memory_order_relaxed);
+    task->lane = (uint16_t)module->choose(hd_gpus_of(crew->machine), work);
+    hd_executor *gpu = module->executor(hd_gpus_of(crew->machine), task->lane);
     gpu->submit(gpu, work);
 }
 
@@ -175,43 +196,63 @@ static bool can_send_at_once(const hd_task *task)
            !atomic_load_explicit(&task->operands[0].buffer->block.host_stale, memory_order_acquire);
 }
 
-void hd_task_release(hd_worker *worker, hd_lane *lane, hd_task *task, uint32_t met)
+void hd_task_release(hd_task *task, uint32_t met, hd_task **released)
 {
     /* Acquire and release: whoever meets the last dependency sees the results of them all. */
     if (atomic_load_explicit(&task->unmet, memory_order_acquire) != met &&
         atomic_fetch_sub_explicit(&task->unmet, met, memory_order_acq_rel) != met)
         return;
-    if (task->kind != HD_LAUNCH && can_send_at_once(task))
-        hd_task_stack_push(&worker->outbox, task);
-    else if (task->offloaded && !hd_worker_is_stopping(worker))
-        submit_to_gpu(worker, &task->offload->work);
-    else
-        hd_ready_push(&worker->ready, lane->queue, task);
+    if (task->kind != HD_LAUNCH && can_send_at_once(task)) {
+        hd_task_stack_push(&task->worker->crew->outbox, task);
+    } else if (task->offloaded && !is_pointless(task)) {
+        submit_to_gpu(task);
+    } else {
+        task->next = *released;
+        *released = task;
+    }
 }
 
 /* A send comes this way when its tile must first be fetched from a GPU, which takes a while. */
-static void fetch_for_send(hd_worker *worker, hd_task *task)
+static void fetch_for_send(hd_task *task)
 {
+    hd_crew *crew = task->worker->crew;
     hd_error error;
-    if (!hd_worker_is_stopping(worker) &&
-        !hd_fetch(worker->machine, &task->operands[0].buffer->block, &error))
-        hd_worker_fail(worker, &error);
-    hd_task_stack_push(&worker->outbox, task);
+    if (!is_pointless(task) && !hd_fetch(crew->machine, &task->operands[0].buffer->block, &error))
+        hd_worker_fail(task->worker, &error);
+    hd_task_stack_push(&crew->outbox, task);
 }
 
-const hd_work *hd_task_run(hd_worker *worker, hd_lane *lane, hd_task *task)
+static void skip(hd_task *task, hd_lane *lane)
 {
+    task->start_s = task->end_s = hd_now();
+    hd_task_finish(task, HD_SKIPPED, lane, &lane->released);
+}
+
+const hd_work *hd_task_run(hd_task *task, hd_lane *lane)
+{
+    hd_dispatch *dispatch = &lane->dispatch;
     if (task->kind != HD_LAUNCH) {
-        fetch_for_send(worker, task);
+        fetch_for_send(task);
         return NULL;
     }
-    if (hd_worker_is_stopping(worker)) {
-        task->abandoned = true;
-        hd_task_finish(worker, lane, task);
+    if (!make_room_for(task, dispatch)) {
+        hd_error error;
+        (void)hd_out_of_memory(&error);
+        if (stage_of(task)->flags & HD_STAGE_GANG)
+            hd_channel_abort(task->worker->channel, error.message);
+        hd_worker_fail(task->worker, &error);
+    }
+    const bool is_gang = stage_of(task)->flags & HD_STAGE_GANG;
+    if (!is_gang && is_pointless(task)) {
+        skip(task, lane);
         return NULL;
     }
-    describe(worker, lane, task, &lane->dispatch);
-    settle_donor(&lane->dispatch.work);
-    lane->cpu.executor.submit(&lane->cpu.executor, &lane->dispatch.work);
-    return &lane->dispatch.work;
+    describe(task, dispatch);
+    dispatch->lane = lane;
+    dispatch->work.is_gang = is_gang;
+    settle_donor(&dispatch->work);
+    if (dispatch->launch.cores > 1)
+        hd_cores_widen(&task->worker->crew->cores, lane->thread, dispatch->launch.cores);
+    lane->cpu.executor.submit(&lane->cpu.executor, &dispatch->work);
+    return &dispatch->work;
 }

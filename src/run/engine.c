@@ -1,167 +1,160 @@
 #include "run/engine.h"
 
-#include <semaphore.h>
+#include <limits.h>
+#include <math.h>
+#include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/spin.h"
 #include "ops/blas_library.h"
-#include "run/coordinator.h"
 
-/* A busy thread pumps this often, and a worker reports this often, so both go in batches. */
-#define BATCH_SECONDS 20e-6
+/* An idle thread lets completions gather this long, since a round disturbs the busy ones. */
+#define GATHER_SECONDS 4e-6
 /* An idle thread counts as starving, and sleeps, after this long. */
 #define PATIENCE_SECONDS 200e-6
 /* The longest that MPI goes without a call, even while every thread is in a long launch. */
 #define WATCH_SECONDS 1e-3
 #define DOZE_SECONDS 50e-3
 
-typedef struct engine {
-    hd_worker worker;
-    bool threads_pump; /* false where only the calling thread may use MPI */
-    bool crowded, mixed_priorities;
-    atomic_bool finished;
-    sem_t finish;
+typedef struct member {
+    hd_engine *engine;
+    pthread_t thread;
+} member;
+
+/* The atomics are hints that order nothing, so relaxed; the pump's lock orders what they guard. */
+struct hd_engine {
+    hd_crew crew;
+    hd_mpi_access access;
+    hd_bell watcher_bell;
+    member *members; /* the compute threads, then the watcher */
+    uint32_t started;
+
+    _Alignas(HD_CACHE_LINE) atomic_bool closing, running;
+    atomic_bool threads_pump;     /* they may use MPI now */
+    atomic_bool mixed_priorities; /* so that even after a tiny launch, a thread looks around */
 
     _Alignas(HD_CACHE_LINE) atomic_uint starving;
 
     _Alignas(HD_CACHE_LINE) hd_spinlock pump;
-    hd_coordinator coordinator; /* on rank 0 */
-    /* On the other ranks: */
-    bool heard_last;
-    hd_header reported;
-    double reported_s;
-} engine;
+    _Atomic double pumped_s;
+    hd_flow *flows;
+};
 
-static void on_message(void *context, uint32_t peer, const void *data, size_t bytes)
+#define PEEK(field) atomic_load_explicit(&(field), memory_order_relaxed)
+#define POKE(field, value) atomic_store_explicit(&(field), value, memory_order_relaxed)
+
+static void note_flows(hd_engine *e)
 {
-    engine *e = context;
-    const hd_header *header = data;
-    bytes -= sizeof *header;
-    if (e->worker.machine->rank == 0) {
-        hd_coordinator_hear(&e->coordinator, peer, *header, (const hd_completion *)(header + 1),
-                            bytes / sizeof(hd_completion));
-        return;
+    POKE(e->running, e->flows != NULL);
+    POKE(e->mixed_priorities,
+         e->flows && (e->flows->next || e->flows->worker.program->has_mixed_priorities));
+}
+
+static void let_go(hd_engine *e, hd_flow **link)
+{
+    hd_flow *flow = *link;
+    *link = flow->next;
+    note_flows(e);
+    hd_blas_release();
+    flow->finished_s = hd_now();
+    atomic_store_explicit(&flow->finished, true, memory_order_release);
+    hd_bell_ring(&e->crew.caller_bell, UINT_MAX);
+}
+
+/* Transfers, which other ranks wait for; and in a whole round all the rest. True if any moved. */
+static bool do_round(hd_engine *e, bool whole)
+{
+    hd_crew *crew = &e->crew;
+    bool moved = hd_start_sends(crew);
+    for (hd_flow *flow = e->flows; flow; flow = flow->next)
+        moved |= hd_flow_listen(flow);
+    hd_queue_released(crew);
+    if (!whole)
+        return moved;
+    moved |= hd_retire(crew);
+    for (hd_flow **link = &e->flows; *link;) {
+        moved |= hd_flow_advance(*link, PEEK(e->starving));
+        if (hd_flow_is_over(*link))
+            let_go(e, link);
+        else
+            link = &(*link)->next;
     }
-    if (header->flags & HD_STOPPING)
-        hd_worker_stop(&e->worker);
-    e->heard_last |= (header->flags & HD_LAST_MESSAGE) != 0;
-    hd_deliver(&e->worker, (const uint32_t *)(header + 1), bytes / sizeof(uint32_t));
-}
-
-static void on_transfer(void *context, void *cookie, bool empty)
-{
-    hd_transfer_ended(&((engine *)context)->worker, cookie, empty);
-}
-
-/* True once this rank has nothing more to tell or to hear. */
-static bool coordinate(engine *e, hd_header news)
-{
-    hd_intake *intake = &e->worker.intake;
-    hd_coordinator_hear(&e->coordinator, 0, news, intake->completions.items,
-                        intake->completions.count);
-    intake->completions.count = 0;
-    hd_coordinator_step(&e->coordinator);
-    return e->coordinator.has_ended && e->coordinator.ranks_left == 0;
-}
-
-static bool report(engine *e, hd_header news)
-{
-    hd_intake *intake = &e->worker.intake;
-    if (e->reported.flags & HD_LAST_MESSAGE)
-        return true;
-    if (e->heard_last && hd_worker_is_drained(&e->worker))
-        news.flags |= HD_LAST_MESSAGE;
-    if (news.flags == e->reported.flags && news.starving == e->reported.starving &&
-        (intake->completions.count == 0 || hd_now() < e->reported_s + BATCH_SECONDS))
-        return false;
-    hd_post(e->worker.machine->channel, 0, news, intake->completions.items,
-            intake->completions.count, sizeof(hd_completion));
-    intake->completions.count = 0;
-    e->reported = news;
-    e->reported_s = hd_now();
-    return news.flags & HD_LAST_MESSAGE;
-}
-
-static void heed_interruption(hd_worker *worker)
-{
-    if (atomic_load_explicit(&worker->machine->interrupted, memory_order_relaxed) &&
-        !hd_worker_is_stopping(worker)) {
-        hd_error error;
-        (void)hd_fail(&error, "interrupted");
-        hd_worker_fail(worker, &error);
-    }
-}
-
-/* One round of the pump. True if anything moved. */
-static bool pump_once(engine *e)
-{
-    hd_worker *worker = &e->worker;
-    hd_channel *channel = worker->machine->size > 1 ? worker->machine->channel : NULL;
-    heed_interruption(worker);
-    bool moved = hd_start_sends(worker);
-    if (channel)
-        moved |= hd_channel_poll(channel, &(hd_channel_events){e, on_message, on_transfer});
-    moved |= hd_retire(worker);
-    const hd_header news = {hd_worker_is_stopping(worker) ? HD_STOPPING : 0U,
-                            atomic_load_explicit(&e->starving, memory_order_relaxed)};
-    const bool over = worker->machine->rank == 0 ? coordinate(e, news) : report(e, news);
-    moved |= hd_take_in(worker);
-    moved |= hd_start_sends(worker);
-    if (over && hd_worker_is_drained(worker) && !(channel && hd_channel_pending(channel))) {
-        /* Relaxed: the team's and the semaphore's own locks order what comes after. */
-        atomic_store_explicit(&e->finished, true, memory_order_relaxed);
-        hd_ready_close(&worker->ready);
-        sem_post(&e->finish);
-    }
+    POKE(e->pumped_s, hd_now());
     return moved;
 }
 
-static bool is_finished(const engine *e)
+static bool has_sends(const hd_engine *e)
 {
-    return atomic_load_explicit(&e->finished, memory_order_relaxed);
+    return PEEK(e->crew.outbox) != NULL;
 }
 
-static bool has_sends(const engine *e)
-{
-    return atomic_load_explicit(&e->worker.outbox, memory_order_relaxed) != NULL;
-}
+typedef enum turn { TRANSFERS, WHOLE_ROUND, CALLERS_ROUND } turn;
 
-/* False only if this thread did a round and nothing moved, so that it may sleep. */
-static bool pump(engine *e, hd_lane *lane)
+/* False only if there was nothing for this thread to move, so that it may sleep. */
+static bool pump(hd_engine *e, hd_lane *lane, turn kind)
 {
     bool moved = false;
     do {
         if (!hd_try_lock(&e->pump))
             return true;
-        e->worker.intake.lane = lane;
-        moved |= !is_finished(e) && pump_once(e);
+        const bool may = kind == CALLERS_ROUND || PEEK(e->threads_pump);
+        e->crew.pumping_lane = lane;
+        moved |= may && do_round(e, kind != TRANSFERS);
         hd_unlock(&e->pump);
+        if (!may) {
+            hd_bell_ring(&e->crew.caller_bell, UINT_MAX);
+            break;
+        }
         /* A thread that found the pump taken has left its sends to this one. */
     } while (has_sends(e));
     return moved;
 }
 
-static hd_task *wait_for_task(engine *e, hd_lane *lane)
+/* Whether anything can happen that no thread of this rank would know of. */
+static bool needs_watching(const hd_engine *e)
 {
-    const bool alone = e->worker.machine->size == 1 && !e->worker.machine->gpus;
+    return PEEK(e->running) && (e->crew.machine->size > 1 || hd_gpus_of(e->crew.machine));
+}
+
+static void doze(hd_engine *e, unsigned rings, double idle_s)
+{
+    const double longest = PEEK(e->running) ? DOZE_SECONDS : INFINITY;
+    const bool watches = needs_watching(e) && PEEK(e->threads_pump);
+    hd_ready_sleep(&e->crew.ready, rings, watches ? HD_MIN(idle_s / 16, WATCH_SECONDS) : longest,
+                   longest);
+}
+
+/* NULL once the engine closes. */
+static hd_task *wait_for_task(hd_engine *e, hd_lane *lane)
+{
+    const hd_machine *machine = e->crew.machine;
     const double idle_since = hd_now();
-    double moved_at = idle_since;
+    double moved_s = idle_since;
     bool starving = false;
     hd_task *task = NULL;
-    while (!is_finished(e)) {
-        const bool moved = e->threads_pump && pump(e, lane);
-        if ((task = hd_ready_take(&e->worker.ready, lane->queue, e->mixed_priorities)))
+    for (double now = idle_since;; now = hd_now()) {
+        const unsigned rings = hd_bell_rings(&e->crew.ready.bell);
+        if (PEEK(e->closing))
             break;
-        const double now = hd_now();
-        moved_at = moved ? now : moved_at;
+        const bool is_weary = now > moved_s + PATIENCE_SECONDS;
+        const bool whole = is_weary || now > PEEK(e->pumped_s) + GATHER_SECONDS;
+        const bool pumps = PEEK(e->running) && (PEEK(e->threads_pump) || now == idle_since) &&
+                           (whole || machine->size > 1);
+        const bool moved = pumps && pump(e, lane, whole ? WHOLE_ROUND : TRANSFERS);
+        if ((task = hd_ready_take(&e->crew.ready, lane->thread, PEEK(e->mixed_priorities))))
+            break;
+        if (moved)
+            moved_s = now;
         if (!starving && now > idle_since + PATIENCE_SECONDS) {
             starving = true;
             atomic_fetch_add_explicit(&e->starving, 1, memory_order_relaxed);
-        } else if (now > moved_at + PATIENCE_SECONDS) {
-            hd_ready_sleep(&e->worker.ready,
-                           alone ? DOZE_SECONDS : HD_MIN((now - moved_at) / 16, WATCH_SECONDS),
-                           DOZE_SECONDS);
-        } else if (e->crowded) {
+        } else if (is_weary && !moved) {
+            doze(e, rings, now - moved_s);
+        } else if (e->crew.cores.share->crowded || hd_gpus_of(machine) || !PEEK(e->running) ||
+                   !PEEK(e->threads_pump)) {
+            /* Another thread may need this core: one that drives a GPU, or the program's own. */
             sched_yield();
         } else {
             hd_relax();
@@ -172,96 +165,211 @@ static hd_task *wait_for_task(engine *e, hd_lane *lane)
     return task;
 }
 
-static void compute(void *context, uint32_t thread)
+static const hd_work *run_on_own_core(hd_crew *crew, hd_lane *lane, hd_task *task)
 {
-    engine *e = context;
-    hd_lane *lane = &e->worker.lanes[thread];
-    double pumped_s = 0;
-    bool was_long = false;
-    for (;;) {
-        hd_task *task = hd_ready_take(&e->worker.ready, thread, was_long || e->mixed_priorities);
-        if (!task && !(task = wait_for_task(e, lane)))
-            return;
-        const hd_work *work = hd_task_run(&e->worker, lane, task);
-        was_long = work && work->end_s - work->start_s > BATCH_SECONDS;
-        if (e->threads_pump && (!work || has_sends(e) || work->end_s > pumped_s + BATCH_SECONDS)) {
-            pump(e, lane);
-            pumped_s = hd_now();
+    if (!task->worker->program->has_wide_launches)
+        return hd_task_run(task, lane);
+    if (hd_cores_enter(&crew->cores, lane->thread)) {
+        const hd_work *work = hd_task_run(task, lane);
+        hd_cores_leave(&crew->cores, lane->thread);
+        return work;
+    }
+    task->next = NULL;
+    hd_ready_push(&crew->ready, lane->thread, task);
+    hd_cores_await(&crew->cores, lane->thread);
+    return NULL;
+}
+
+static void compute(hd_engine *e, hd_lane *lane)
+{
+    hd_ready *ready = &e->crew.ready;
+    double due_s = 0;
+    for (hd_task *task = NULL; task || (task = wait_for_task(e, lane));) {
+        const hd_work *work = run_on_own_core(&e->crew, lane, task);
+        const bool was_long = !work || work->end_s - work->start_s > HD_BATCH_SECONDS;
+        bool is_due = was_long;
+        if (!is_due && work->end_s > due_s) {
+            due_s = PEEK(e->pumped_s) + HD_BATCH_SECONDS;
+            is_due = work->end_s > due_s;
         }
+        /* After a tiny launch, the thread goes straight on to one that it has made ready. */
+        const bool looks_around = was_long || PEEK(e->mixed_priorities);
+        task = looks_around || is_due ? NULL : lane->released;
+        if (task)
+            lane->released = task->next;
+        if (lane->released)
+            hd_ready_push(ready, lane->thread, lane->released);
+        lane->released = NULL;
+        if (is_due || has_sends(e))
+            pump(e, lane, is_due ? WHOLE_ROUND : TRANSFERS);
+        if (!task)
+            task = hd_ready_take(ready, lane->thread, looks_around);
     }
 }
 
-/* The calling thread mostly sleeps. It keeps transfers and planning going during long launches. */
-static void watch(engine *e)
+static void watch(hd_engine *e)
 {
-    const double longest =
-        e->worker.machine->size > 1 || e->worker.machine->gpus || !e->threads_pump ? WATCH_SECONDS
-                                                                                   : DOZE_SECONDS;
-    double pause = e->threads_pump ? longest : BATCH_SECONDS;
-    while (!is_finished(e)) {
-        const struct timespec until = hd_timespec(hd_now() + pause);
-        sem_clockwait(&e->finish, CLOCK_MONOTONIC, &until);
-        const bool moved = pump(e, hd_shared_lane(&e->worker));
-        if (!e->threads_pump)
-            pause = moved ? BATCH_SECONDS : HD_MIN(2 * pause, longest);
+    for (;;) {
+        const unsigned rings = hd_bell_rings(&e->watcher_bell);
+        if (PEEK(e->closing))
+            return;
+        const bool watches = needs_watching(e) && PEEK(e->threads_pump);
+        hd_bell_wait(&e->watcher_bell, rings, watches ? WATCH_SECONDS : INFINITY);
+        if (watches && hd_now() > PEEK(e->pumped_s) + WATCH_SECONDS / 2)
+            pump(e, hd_shared_lane(&e->crew), WHOLE_ROUND);
     }
 }
 
-static bool has_mixed_priorities(const hd_program *program)
+static void *serve(void *argument)
 {
-    for (size_t i = 1; i < program->stages.count; i++)
-        if (program->stages.items[i].priority != program->stages.items[0].priority)
-            return true;
-    return false;
+    const member *self = argument;
+    hd_engine *e = self->engine;
+    const hd_machine *machine = e->crew.machine;
+    const size_t index = (size_t)(self - e->members);
+    if (index == e->crew.threads) {
+        hd_topology_bind_near(machine->topology, hd_own_share(machine), NULL);
+        watch(e);
+    } else {
+        hd_topology_bind(machine->topology, hd_own_share(machine)->cpus[index]);
+        compute(e, &e->crew.lanes[index]);
+    }
+    return NULL;
 }
 
-static bool drive(engine *e, double epoch_s, hd_figures *figures, hd_error *error)
+static bool start_threads(hd_engine *e, hd_error *error)
 {
-    hd_worker *worker = &e->worker;
-    hd_machine *machine = worker->machine;
-    e->threads_pump = machine->size == 1 || hd_channel_allows_threads(machine->channel);
-    /* A GPU's threads have no cores of their own. */
-    e->crowded = hd_own_share(machine)->crowded || machine->gpus;
-    e->mixed_priorities = has_mixed_priorities(worker->program);
-    /* The ranks have just met, so this moment is the same for all, to within a message. */
-    const double met_s = hd_now();
-    double elapsed_s = met_s - epoch_s;
-    if (machine->size > 1)
-        hd_channel_broadcast(machine->channel, &elapsed_s, sizeof elapsed_s, 0);
-    worker->epoch_s = met_s - elapsed_s;
+    /* Signals from outside belong to the program's own threads. */
+    static const int own[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGPROF};
+    sigset_t outside;
+    sigset_t before;
+    sigfillset(&outside);
+    for (size_t i = 0; i < HD_COUNT(own); i++)
+        sigdelset(&outside, own[i]);
+    pthread_sigmask(SIG_BLOCK, &outside, &before);
+    int code = 0;
+    while (code == 0 && e->started <= e->crew.threads) {
+        member *next = &e->members[e->started];
+        next->engine = e;
+        code = pthread_create(&next->thread, NULL, serve, next);
+        e->started += code == 0;
+    }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return code == 0 ||
+           hd_fail(error, "cannot start %u threads: %s", e->crew.threads, strerror(code));
+}
 
-    hd_pool_take_peak(machine->pool);
-    sem_init(&e->finish, 0, 0);
-    hd_blas_hold();
-    hd_team_start(machine->team, compute, e);
-    watch(e);
-    hd_team_wait(machine->team);
-    /* Acquire: a GPU's thread has let go of the worker. */
-    while (atomic_load_explicit(&worker->on_gpus, memory_order_acquire) > 0)
+bool hd_engine_create(hd_machine *machine, hd_engine **engine, hd_error *error)
+{
+    hd_engine *e = aligned_alloc(HD_CACHE_LINE, sizeof *e);
+    if (!e)
+        return hd_out_of_memory(error);
+    memset(e, 0, sizeof *e);
+    hd_bell_init(&e->watcher_bell);
+    e->access = machine->size > 1 ? hd_channel_access(machine->channel) : HD_ANY_TIME;
+    POKE(e->threads_pump, e->access == HD_ANY_TIME);
+    e->members = calloc(hd_own_share(machine)->thread_count + 1, sizeof *e->members);
+    if (!(hd_crew_init(&e->crew, machine) && e->members ? start_threads(e, error)
+                                                        : hd_out_of_memory(error))) {
+        hd_engine_destroy(e);
+        return false;
+    }
+    *engine = e;
+    return true;
+}
+
+void hd_engine_destroy(hd_engine *e)
+{
+    if (!e)
+        return;
+    POKE(e->closing, true);
+    hd_bell_ring(&e->crew.ready.bell, UINT_MAX);
+    hd_bell_ring(&e->watcher_bell, 1);
+    for (uint32_t i = 0; i < e->started; i++)
+        pthread_join(e->members[i].thread, NULL);
+    /* Acquire: the GPUs' threads have let go of the crew. */
+    while (atomic_load_explicit(&e->crew.on_gpus, memory_order_acquire) > 0)
         sched_yield();
-    hd_blas_release();
-    sem_destroy(&e->finish);
-    figures->run_s = hd_now() - worker->epoch_s;
-
-    const hd_memory_figures memory = {hd_pool_take_peak(machine->pool), worker->intake.sent_bytes};
-    hd_machine_gather(machine, &memory, sizeof memory, figures->memory);
-    const bool failed = atomic_load_explicit(&worker->failed, memory_order_relaxed);
-    if (failed)
-        *error = worker->error;
-    return hd_machine_agree(machine, !failed, error);
+    hd_crew_clear(&e->crew);
+    hd_bell_clear(&e->watcher_bell);
+    free(e->members);
+    free(e);
 }
 
-bool hd_engine_run(hd_machine *machine, const hd_program *program, bool ok, double epoch_s,
-                   hd_figures *figures, hd_error *error)
+hd_crew *hd_engine_crew(hd_engine *e)
 {
-    if (!ok)
-        return hd_machine_agree(machine, false, error);
-    engine e;
-    memset(&e, 0, sizeof e);
-    ok = hd_worker_init(&e.worker, machine, program, error) &&
-         (machine->rank > 0 || hd_coordinator_init(&e.coordinator, &e.worker, figures, error));
-    ok = hd_machine_agree(machine, ok, error) && drive(&e, epoch_s, figures, error);
-    hd_coordinator_clear(&e.coordinator);
-    hd_worker_clear(&e.worker);
-    return ok;
+    return &e->crew;
+}
+
+void hd_engine_lock(hd_engine *e)
+{
+    hd_lock(&e->pump);
+}
+
+void hd_engine_unlock(hd_engine *e)
+{
+    hd_unlock(&e->pump);
+    if (has_sends(e))
+        hd_bell_ring(&e->crew.ready.bell, 1);
+}
+
+static void rouse(hd_engine *e)
+{
+    hd_bell_ring(&e->crew.ready.bell, 1);
+    if (needs_watching(e))
+        hd_bell_ring(&e->watcher_bell, 1);
+}
+
+void hd_engine_add(hd_engine *e, hd_flow *flow)
+{
+    hd_blas_hold();
+    hd_engine_lock(e);
+    flow->heard_last = false;
+    flow->reported = (hd_header){0};
+    POKE(flow->finished, false);
+    flow->next = e->flows;
+    e->flows = flow;
+    note_flows(e);
+    hd_engine_unlock(e);
+    /* The first round here, so that a busy thread finds an urgent run's launches when it looks. */
+    pump(e, hd_shared_lane(&e->crew), CALLERS_ROUND);
+    rouse(e);
+}
+
+void hd_engine_nudge(void *engine)
+{
+    hd_engine *e = engine;
+    if (!PEEK(e->threads_pump) && PEEK(e->running))
+        pump(e, hd_shared_lane(&e->crew), CALLERS_ROUND);
+}
+
+static void lend_mpi(hd_engine *e, bool lent)
+{
+    if (e->access != HD_WITHIN_CALLS)
+        return;
+    hd_engine_lock(e);
+    POKE(e->threads_pump, lent);
+    hd_engine_unlock(e);
+    if (lent)
+        rouse(e);
+}
+
+void hd_engine_await(hd_engine *e, const hd_flow *flow, const atomic_bool *sooner, double seconds)
+{
+    const double deadline_s = hd_now() + seconds;
+    double pause_s = HD_BATCH_SECONDS;
+    hd_engine_nudge(e);
+    lend_mpi(e, true);
+    for (;;) {
+        const unsigned rings = hd_bell_rings(&e->crew.caller_bell);
+        const bool polls = e->access == HD_CALLER_ONLY;
+        if (polls && pump(e, hd_shared_lane(&e->crew), CALLERS_ROUND))
+            pause_s = HD_BATCH_SECONDS;
+        const double left_s = deadline_s - hd_now();
+        if (left_s <= 0 || atomic_load_explicit(&flow->finished, memory_order_acquire) ||
+            (sooner && atomic_load_explicit(sooner, memory_order_acquire)))
+            break;
+        pause_s = HD_MIN(2 * pause_s, WATCH_SECONDS);
+        hd_bell_wait(&e->crew.caller_bell, rings, polls ? HD_MIN(pause_s, left_s) : left_s);
+    }
+    lend_mpi(e, false);
 }

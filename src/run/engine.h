@@ -1,14 +1,31 @@
-/* Runs a program's launches: the pump, and the loops of the threads that take turns at it. */
+/* A rank's threads, which run the launches of all its runs and take turns at the pump: one bound
+ * to each core, and one that mostly sleeps, to keep things moving during long launches. */
 #ifndef HD_RUN_ENGINE_H
 #define HD_RUN_ENGINE_H
 
-#include "ops/program.h"
-#include "run/figures.h"
-#include "run/machine.h"
+#include "run/pump.h"
 
-/* Collective. `ok` tells whether this rank got as far as a program; if any did not, all fail with
- * its error. The launches' times count from `epoch_s`, on rank 0's clock. */
-bool hd_engine_run(hd_machine *machine, const hd_program *program, bool ok, double epoch_s,
-                   hd_figures *figures, hd_error *error);
+/* The machine is shared out, and has its pool. */
+bool hd_engine_create(hd_machine *machine, hd_engine **engine, hd_error *error);
+/* No run is under way. Accepts NULL. */
+void hd_engine_destroy(hd_engine *engine);
+
+hd_crew *hd_engine_crew(hd_engine *engine);
+
+/* The rest is for the program's own thread. */
+
+/* Starts a run, which the engine holds until it sets `finished`. */
+void hd_engine_add(hd_engine *engine, hd_flow *flow);
+
+/* Waits for the run to finish, for `sooner` (unless NULL) to be set, or for `seconds` to pass. */
+void hd_engine_await(hd_engine *engine, const hd_flow *flow, const atomic_bool *sooner,
+                     double seconds);
+
+/* Does a round of the pump, if the engine's own threads may not use MPI. */
+void hd_engine_nudge(void *engine);
+
+/* Keeps the pump away, so that what is the pump's can be read or changed. */
+void hd_engine_lock(hd_engine *engine);
+void hd_engine_unlock(hd_engine *engine);
 
 #endif

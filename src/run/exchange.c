@@ -1,10 +1,11 @@
 /* Tiles between workers. A tile goes in pieces that MPI can count, and is never empty on the way:
- * an empty piece means that its sender has failed. */
+ * an empty piece means that a failure has left the tile without its value. */
 #include "run/worker.h"
 
-static void start_transfer(hd_worker *worker, hd_task *task, char *data, size_t bytes)
+static void start_transfer(hd_task *task, char *data, size_t bytes)
 {
-    hd_channel *channel = worker->machine->channel;
+    hd_channel *channel = task->worker->channel;
+    task->outcome = HD_RAN;
     bytes = HD_MAX(bytes, 1);
     atomic_store_explicit(&task->unmet, (unsigned)hd_ceil_div((int64_t)bytes, HD_TRANSFER_BYTES),
                           memory_order_relaxed);
@@ -20,38 +21,40 @@ static void start_transfer(hd_worker *worker, hd_task *task, char *data, size_t 
     }
 }
 
-void hd_start_receive(hd_worker *worker, hd_task *task)
+void hd_start_receive(hd_task *task)
 {
+    const hd_crew *crew = task->worker->crew;
     hd_buffer *buffer = task->operands[0].buffer;
     hd_error error;
-    if (!hd_buffer_provide(buffer, worker->machine->pool, worker->intake.lane->cpu.numa, &error))
-        hd_worker_fail(worker, &error);
-    start_transfer(worker, task, buffer->block.host, buffer->block.bytes);
+    if (!hd_buffer_provide(buffer, crew->machine->pool, crew->pumping_lane->cpu.numa, &error))
+        hd_worker_fail(task->worker, &error);
+    start_transfer(task, buffer->block.host, buffer->block.bytes);
 }
 
-bool hd_start_sends(hd_worker *worker)
+bool hd_start_sends(hd_crew *crew)
 {
     static char nothing;
-    hd_task *task = hd_task_stack_drain(&worker->outbox);
+    hd_task *task = hd_task_stack_drain(&crew->outbox);
     const bool any = task != NULL;
     for (; task; task = task->next) {
-        const hd_block *block = &task->operands[0].buffer->block;
-        const size_t bytes = task->kind == HD_SEND ? block->bytes : 0;
+        const hd_buffer *buffer = task->operands[0].buffer;
+        const size_t bytes = task->kind == HD_SEND ? buffer->block.bytes : 0;
         char *data = NULL;
-        if (!hd_worker_is_stopping(worker)) {
-            data = bytes ? block->host : &nothing;
-            worker->intake.sent_bytes += bytes;
+        if (!buffer->spoiled && !hd_worker_is_stopping(task->worker)) {
+            data = bytes ? buffer->block.host : &nothing;
+            task->worker->intake.sent_bytes += bytes;
         }
-        start_transfer(worker, task, data, bytes);
+        start_transfer(task, data, bytes);
     }
     return any;
 }
 
-void hd_transfer_ended(hd_worker *worker, hd_task *task, bool empty)
+void hd_transfer_ended(hd_task *task, bool empty)
 {
+    hd_crew *crew = task->worker->crew;
     if (empty)
-        hd_worker_stop(worker);
+        task->outcome = HD_SKIPPED;
     /* Relaxed: only the pump counts pieces. */
     if (atomic_fetch_sub_explicit(&task->unmet, 1, memory_order_relaxed) == 1)
-        hd_task_finish(worker, worker->intake.lane, task);
+        hd_task_finish(task, task->outcome, crew->pumping_lane, &crew->released);
 }

@@ -30,8 +30,9 @@ struct hd_work {
      * memory. Or HD_NONE. */
     uint32_t donor;
     uint64_t scratch_bytes;
-    int priority;                            /* an hd_priority: higher goes first */
-    uint64_t order;                          /* across all priorities, lower goes first */
+    bool is_gang;   /* the routine is called even if its tiles could not be had */
+    int priority;   /* an hd_priority: higher goes first */
+    uint64_t order; /* across all priorities, lower goes first */
     uint32_t work_groups, threads_per_group; /* the kernel's own, or 0 */
 
     double start_s, end_s; /* the executor's answer, on hd_now()'s clock */

@@ -4,43 +4,9 @@
 
 #include "run/worker.h"
 
-enum { RECORDS_PER_SLAB = 64, ORDER_BITS = 60 };
-
-static void *new_slab(hd_intake *intake, size_t record_bytes)
-{
-    void *slab = hd_vector_reserve(&intake->slabs, 1)
-                     ? aligned_alloc(HD_CACHE_LINE, RECORDS_PER_SLAB * record_bytes)
-                     : NULL;
-    if (slab)
-        intake->slabs.items[intake->slabs.count++] =
-            memset(slab, 0, RECORDS_PER_SLAB * record_bytes);
-    return slab;
-}
-
-static bool stock_buffers(hd_intake *intake)
-{
-    hd_buffer *slab = new_slab(intake, sizeof *slab);
-    for (size_t i = RECORDS_PER_SLAB; slab && i-- > 0;) {
-        slab[i].next_free = intake->free_buffers;
-        intake->free_buffers = &slab[i];
-    }
-    return slab != NULL;
-}
-
-/* Whatever can hold every task grows here, so that nothing can fail once a task exists. */
-static bool stock_tasks(hd_worker *worker)
-{
-    hd_intake *intake = &worker->intake;
-    if (!hd_vector_reserve(&intake->tasks, RECORDS_PER_SLAB) ||
-        !hd_ready_reserve(&worker->ready, intake->tasks.count + RECORDS_PER_SLAB))
-        return false;
-    hd_task *slab = new_slab(intake, sizeof *slab);
-    for (size_t i = RECORDS_PER_SLAB; slab && i-- > 0;) {
-        slab[i].next = intake->free_tasks;
-        intake->free_tasks = intake->tasks.items[intake->tasks.count++] = &slab[i];
-    }
-    return slab != NULL;
-}
+/* A replay has all its commands at hand, and takes in this many for each thread at a time. */
+enum { REPLAY_WINDOW = 256 };
+enum { SERIAL_BITS = 58, RELEASE_BATCH = 64 };
 
 static void add_use(hd_buffer *buffer, uint64_t use)
 {
@@ -56,15 +22,16 @@ static void drop_use(hd_worker *worker, hd_buffer *buffer, uint64_t use)
     add_use(buffer, -use);
     if (atomic_load_explicit(&buffer->uses, memory_order_relaxed) > 0)
         return;
-    hd_forget(worker->machine, &buffer->block);
-    if (!hd_buffer_is_small(buffer))
-        hd_pool_give(worker->machine->pool, buffer->block.host, buffer->block.bytes, buffer->numa);
+    hd_crew *crew = worker->crew;
+    hd_forget(crew->machine, &buffer->block);
+    if (buffer->reserved > sizeof buffer->small && !buffer->borrowed)
+        hd_pool_give(crew->machine->pool, buffer->block.host, buffer->block.bytes, buffer->numa);
     worker->intake.reserved -= buffer->reserved;
-    buffer->next_free = worker->intake.free_buffers;
-    worker->intake.free_buffers = buffer;
+    buffer->next_free = crew->free_buffers;
+    crew->free_buffers = buffer;
 }
 
-static void free_slot(hd_worker *worker, uint32_t slot)
+void hd_free_slot(hd_worker *worker, uint32_t slot)
 {
     drop_use(worker, worker->intake.slots.items[slot], HD_READER_USE);
     worker->intake.slots.items[slot] = NULL;
@@ -78,13 +45,16 @@ static uint64_t bytes_to_reserve(const hd_worker *worker, const hd_slot_command 
 static bool reserve(hd_worker *worker, const hd_slot_command *command)
 {
     hd_intake *intake = &worker->intake;
+    hd_crew *crew = worker->crew;
     if ((command->slot == intake->slots.count && !hd_vector_push(&intake->slots, NULL)) ||
-        (!intake->free_buffers && !stock_buffers(intake)))
+        (!crew->free_buffers && !hd_stock_buffers(crew)))
         return false;
-    hd_buffer *buffer = intake->slots.items[command->slot] = intake->free_buffers;
-    intake->free_buffers = buffer->next_free;
+    hd_buffer *buffer = intake->slots.items[command->slot] = crew->free_buffers;
+    crew->free_buffers = buffer->next_free;
     buffer->reserved = bytes_to_reserve(worker, command);
+    buffer->kept = command->kind == HD_KEEP;
     buffer->block = (hd_block){.bytes = buffer->reserved};
+    buffer->borrowed = buffer->spoiled = false;
     intake->reserved += buffer->reserved;
     add_use(buffer, HD_READER_USE);
     return true;
@@ -93,23 +63,24 @@ static bool reserve(hd_worker *worker, const hd_slot_command *command)
 static hd_task *new_task(hd_worker *worker, uint32_t kind, uint32_t priority, uint32_t reads,
                          uint32_t writes)
 {
-    hd_intake *intake = &worker->intake;
-    if ((!intake->free_tasks && !stock_tasks(worker)) ||
-        !hd_vector_reserve(&intake->completions, intake->outstanding + 1))
+    hd_crew *crew = worker->crew;
+    if (!crew->free_tasks && !hd_stock_tasks(crew))
         return NULL;
-    hd_task *task = intake->free_tasks;
+    hd_task *task = crew->free_tasks;
     task->operands = reads + writes <= HD_INLINE_OPERANDS
                          ? task->own_operands
                          : malloc(((size_t)reads + writes) * sizeof *task->operands);
     if (!task->operands)
         return NULL;
-    intake->free_tasks = task->next;
-    intake->outstanding++;
+    crew->free_tasks = task->next;
+    worker->intake.outstanding++;
     atomic_store_explicit(&task->waiting, NULL, memory_order_relaxed);
     atomic_store_explicit(&task->unmet, reads + writes + 1, memory_order_relaxed);
+    const uint64_t rank = (HD_CRITICAL - worker->priority) * HD_PRIORITIES + HD_CRITICAL - priority;
+    task->order = rank << SERIAL_BITS | crew->serial++;
+    task->worker = worker;
     task->kind = (uint8_t)kind;
-    task->offloaded = task->abandoned = false;
-    task->order = (uint64_t)(HD_CRITICAL - priority) << ORDER_BITS | intake->serial++;
+    task->offloaded = false;
     task->read_count = reads;
     task->write_count = writes;
     return task;
@@ -129,13 +100,24 @@ static uint32_t attach(hd_worker *worker, hd_task *task, const uint32_t *slots)
         if (i >= task->read_count)
             buffer->writer = task;
         if (slots[i] & HD_LAST_USE)
-            free_slot(worker, slot);
+            hd_free_slot(worker, slot);
     }
     return met;
 }
 
+static bool is_left_from_before(const hd_worker *worker, uint32_t slot)
+{
+    return worker->replays && worker->intake.slots.items[slot & ~HD_LAST_USE]->kept;
+}
+
 static bool take_launch(hd_worker *worker, const hd_launch_command *command)
 {
+    hd_intake *intake = &worker->intake;
+    if (!hd_vector_reserve(&intake->completions, intake->outstanding + 1))
+        return false;
+    if (command->write_count && is_left_from_before(worker, command->slots[command->read_count]))
+        return hd_vector_push(&intake->completions, (hd_completion){command->ticket, command->stage,
+                                                                    .outcome = HD_REUSED});
     hd_task *task =
         new_task(worker, HD_LAUNCH, command->priority, command->read_count, command->write_count);
     if (!task)
@@ -145,13 +127,15 @@ static bool take_launch(hd_worker *worker, const hd_launch_command *command)
     task->launch.chain = command->chain;
     task->launch.step = command->step;
     const uint32_t met = attach(worker, task, command->slots);
-    const bool ok = !worker->machine->gpus || hd_task_offload(worker, task);
-    hd_task_release(worker, worker->intake.lane, task, met);
+    const bool ok = !hd_gpus_of(worker->crew->machine) || hd_task_offload(task);
+    hd_task_release(task, met, &worker->crew->released);
     return ok;
 }
 
 static bool take_transfer(hd_worker *worker, const hd_slot_command *command)
 {
+    if (command->kind != HD_SIGNAL && is_left_from_before(worker, command->slot))
+        return true;
     const bool receives = command->kind == HD_RECEIVE;
     /* Another node waits for it, so it goes first where it needs a thread. */
     hd_task *task = new_task(worker, command->kind, HD_CRITICAL, !receives, receives);
@@ -161,18 +145,19 @@ static bool take_transfer(hd_worker *worker, const hd_slot_command *command)
     task->transfer.serial = worker->intake.serials[2 * command->subject + receives]++;
     const uint32_t met = attach(worker, task, &command->slot);
     if (receives)
-        hd_start_receive(worker, task);
+        hd_start_receive(task);
     else
-        hd_task_release(worker, worker->intake.lane, task, met);
+        hd_task_release(task, met, &worker->crew->released);
     return true;
 }
 
-/* The words of the next command, or 0 where it has not arrived whole or must wait for memory. */
+/* The words of the next command, or 0 where it has not arrived whole or must wait for room. */
 static size_t next_command_words(const hd_worker *worker)
 {
     const hd_intake *intake = &worker->intake;
     const size_t left = intake->commands.count - intake->cursor;
-    if (left < HD_WORDS(hd_slot_command))
+    if (left < HD_WORDS(hd_slot_command) ||
+        (worker->replays && intake->outstanding >= (size_t)REPLAY_WINDOW * worker->crew->threads))
         return 0;
     const uint32_t *words = &intake->commands.items[intake->cursor];
     if (words[0] == HD_RESERVE && intake->outstanding > 0 &&
@@ -190,43 +175,55 @@ static size_t next_command_words(const hd_worker *worker)
 
 static bool take_command(hd_worker *worker, const uint32_t *words)
 {
+    const hd_slot_command *command = (const hd_slot_command *)words;
     switch (words[0]) {
     case HD_LAUNCH:
         return take_launch(worker, (const hd_launch_command *)words);
+    case HD_KEEP:
+        return worker->replays || reserve(worker, command);
     case HD_RESERVE:
-        return reserve(worker, (const hd_slot_command *)words);
+        return reserve(worker, command);
     case HD_FREE:
-        free_slot(worker, ((const hd_slot_command *)words)->slot);
+        hd_free_slot(worker, command->slot);
         return true;
     default:
-        return take_transfer(worker, (const hd_slot_command *)words);
+        return take_transfer(worker, command);
     }
 }
 
 bool hd_take_in(hd_worker *worker)
 {
     hd_intake *intake = &worker->intake;
-    bool took = false;
-    for (size_t count = 0; (count = next_command_words(worker)) > 0; took = true) {
+    size_t taken = 0;
+    for (size_t count = 0; (count = next_command_words(worker)) > 0;) {
         intake->cursor += count;
         if (!take_command(worker, &intake->commands.items[intake->cursor - count]))
             hd_worker_starve(worker);
+        if (++taken % RELEASE_BATCH == 0)
+            hd_queue_released(worker->crew);
     }
-    if (took && intake->cursor * 2 >= intake->commands.count) {
+    hd_queue_released(worker->crew);
+    if (taken && !worker->records && intake->cursor * 2 >= intake->commands.count) {
         intake->commands.count -= intake->cursor;
         memmove(intake->commands.items, intake->commands.items + intake->cursor,
                 intake->commands.count * sizeof(uint32_t));
         intake->cursor = 0;
     }
-    return took;
+    return taken > 0;
 }
 
-static void retire_task(hd_worker *worker, hd_task *task)
+static void retire_task(hd_crew *crew, hd_task *task)
 {
+    hd_worker *worker = task->worker;
     hd_intake *intake = &worker->intake;
-    if (task->kind == HD_LAUNCH && !task->abandoned)
+    if (task->kind == HD_LAUNCH)
         intake->completions.items[intake->completions.count++] =
-            (hd_completion){task->launch.ticket, task->offloaded, task->start_s - worker->epoch_s,
+            (hd_completion){task->launch.ticket,
+                            task->launch.stage,
+                            task->lane,
+                            task->offloaded,
+                            task->outcome,
+                            task->start_s - worker->epoch_s,
                             task->end_s - worker->epoch_s};
     for (uint32_t i = 0; i < task->read_count + task->write_count; i++) {
         hd_buffer *buffer = task->operands[i].buffer;
@@ -236,41 +233,19 @@ static void retire_task(hd_worker *worker, hd_task *task)
     }
     if (task->operands != task->own_operands)
         free(task->operands);
-    task->next = intake->free_tasks;
-    intake->free_tasks = task;
+    task->next = crew->free_tasks;
+    crew->free_tasks = task;
     intake->outstanding--;
 }
 
-bool hd_retire(hd_worker *worker)
+bool hd_retire(hd_crew *crew)
 {
-    const size_t before = worker->intake.outstanding;
-    for (uint32_t lane = 0; lane <= worker->threads; lane++)
-        for (hd_task *task = hd_task_stack_drain(&worker->lanes[lane].done); task;) {
+    bool any = false;
+    for (uint32_t lane = 0; lane <= crew->threads; lane++)
+        for (hd_task *task = hd_task_stack_drain(&crew->lanes[lane].done); task; any = true) {
             hd_task *next = task->next;
-            retire_task(worker, task);
+            retire_task(crew, task);
             task = next;
         }
-    return worker->intake.outstanding < before;
-}
-
-void hd_intake_clear(hd_worker *worker)
-{
-    hd_intake *intake = &worker->intake;
-    /* A failed run leaves tiles whose readers were never planned. */
-    for (uint32_t slot = 0; slot < intake->slots.count; slot++)
-        if (intake->slots.items[slot])
-            free_slot(worker, slot);
-    for (size_t i = 0; i < intake->tasks.count; i++)
-        if (intake->tasks.items[i]->offload) {
-            hd_dispatch_clear(intake->tasks.items[i]->offload);
-            free(intake->tasks.items[i]->offload);
-        }
-    for (size_t i = 0; i < intake->slabs.count; i++)
-        free(intake->slabs.items[i]);
-    free(intake->commands.items);
-    free(intake->slots.items);
-    free(intake->slabs.items);
-    free(intake->tasks.items);
-    free(intake->serials);
-    free(intake->completions.items);
+    return any;
 }

@@ -3,8 +3,12 @@ libcore_la_SOURCES += \
 	src/run/channel.h \
 	src/run/coordinator.c \
 	src/run/coordinator.h \
+	src/run/cores.c \
+	src/run/cores.h \
 	src/run/cpu_executor.c \
 	src/run/cpu_executor.h \
+	src/run/crew.c \
+	src/run/crew.h \
 	src/run/dispatch.c \
 	src/run/engine.c \
 	src/run/engine.h \
@@ -17,17 +21,19 @@ libcore_la_SOURCES += \
 	src/run/intake.c \
 	src/run/machine.c \
 	src/run/machine.h \
+	src/run/outputs.c \
+	src/run/outputs.h \
 	src/run/pool.c \
 	src/run/pool.h \
 	src/run/protocol.c \
 	src/run/protocol.h \
+	src/run/pump.c \
+	src/run/pump.h \
 	src/run/ready.c \
 	src/run/ready.h \
 	src/run/run.c \
 	src/run/run.h \
 	src/run/task.h \
-	src/run/team.c \
-	src/run/team.h \
 	src/run/topology.h \
 	src/run/worker.c \
 	src/run/worker.h

@@ -3,14 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "run/buffer.h"
+#include "run/engine.h"
 #include "run/gpu_loader.h"
 
-bool hd_machine_connect(hd_machine *machine, hd_error *error)
+bool hd_machine_connect(hd_machine *machine, int communicator, hd_error *error)
 {
     if (machine->size > 0)
         return true;
-    if (hd_channel_wanted() && !hd_channel_open(&machine->channel, error))
+    const bool alone = communicator == HEDDLE_ALONE ||
+                       (communicator == HEDDLE_AS_LAUNCHED && !hd_channel_wanted());
+    if (!alone && !hd_channel_open(communicator, &machine->channel, error))
         return false;
     machine->rank = machine->channel ? hd_channel_rank(machine->channel) : 0;
     machine->size = machine->channel ? hd_channel_size(machine->channel) : 1;
@@ -23,6 +25,12 @@ void hd_machine_gather(hd_machine *machine, const void *mine, size_t bytes, void
         hd_channel_gather_all(machine->channel, mine, bytes, all);
     else
         memcpy(all, mine, bytes);
+}
+
+void hd_machine_broadcast(hd_machine *machine, void *data, size_t bytes)
+{
+    if (machine->size > 1)
+        hd_channel_broadcast(machine->channel, data, bytes, 0);
 }
 
 bool hd_machine_agree(hd_machine *machine, bool ok, hd_error *error)
@@ -47,10 +55,6 @@ bool hd_machine_agree(hd_machine *machine, bool ok, hd_error *error)
 
 static bool make_claim(hd_machine *machine, hd_claim *claim, hd_error *error)
 {
-    if (!machine->shares)
-        machine->shares = calloc(machine->size, sizeof *machine->shares);
-    if (!machine->shares)
-        return hd_out_of_memory(error);
     if ((!machine->topology && !hd_topology_load(&machine->topology, error)) ||
         !hd_topology_claim(machine->topology, claim, error))
         return false;
@@ -61,25 +65,30 @@ static bool make_claim(hd_machine *machine, hd_claim *claim, hd_error *error)
     return true;
 }
 
-static bool describe_nodes(hd_machine *machine, hd_error *error)
+/* Threads may be at work already, so a later call changes only the GPUs. */
+static void adopt(hd_machine *machine, const hd_share *shares, bool only_gpus)
 {
-    machine->nodes = calloc(machine->size, sizeof *machine->nodes);
-    if (!machine->nodes)
-        return hd_out_of_memory(error);
     for (uint32_t rank = 0; rank < machine->size; rank++) {
-        const hd_share *share = &machine->shares[rank];
+        hd_share *share = &machine->shares[rank];
+        if (only_gpus) {
+            share->gpu_count = shares[rank].gpu_count;
+            memcpy(share->gpus, shares[rank].gpus, sizeof share->gpus);
+        } else {
+            *share = shares[rank];
+        }
         machine->nodes[rank] =
             (hd_node){(uint32_t)share->thread_count, (uint32_t)share->gpu_count, share->memory};
     }
-    return true;
 }
 
 static bool share_out(hd_machine *machine, const hd_settings *settings, hd_claim *claims,
-                      hd_error *error)
+                      hd_share *shares, hd_error *error)
 {
     hd_claim claim = {0};
     hd_share share = {0};
-    const bool claimed = claims ? make_claim(machine, &claim, error) : hd_out_of_memory(error);
+    const bool claimed = claims && shares && machine->shares && machine->nodes
+                             ? make_claim(machine, &claim, error)
+                             : hd_out_of_memory(error);
     if (!hd_machine_agree(machine, claimed, error) || !claimed)
         return false;
     hd_machine_gather(machine, &claim, sizeof claim, claims);
@@ -89,31 +98,31 @@ static bool share_out(hd_machine *machine, const hd_settings *settings, hd_claim
         return false;
     /* The rest is for the system, MPI, BLAS and the graph. */
     share.memory = settings->memory ? settings->memory : share.memory / 8 * 7;
-    hd_machine_gather(machine, &share, sizeof share, machine->shares);
-    return hd_machine_agree(machine, describe_nodes(machine, error), error);
-}
-
-static void forget_shares(hd_machine *machine)
-{
-    hd_team_destroy(machine->team);
-    free(machine->nodes);
-    machine->team = NULL;
-    machine->nodes = NULL;
+    hd_machine_gather(machine, &share, sizeof share, shares);
+    if (machine->engine)
+        hd_engine_lock(machine->engine);
+    adopt(machine, shares, machine->is_shared);
+    if (machine->engine)
+        hd_engine_unlock(machine->engine);
+    return machine->is_shared = true;
 }
 
 bool hd_machine_share(hd_machine *machine, const hd_settings *settings, bool with_gpus,
                       hd_error *error)
 {
-    if (machine->nodes && (machine->gpus_sought || !with_gpus))
+    if (machine->is_shared && (machine->gpus_sought || !with_gpus))
         return true;
-    /* GPUs have a say in which cores a rank gets. */
-    forget_shares(machine);
-    machine->gpus_sought = with_gpus;
+    if (!machine->shares)
+        machine->shares = calloc(machine->size, sizeof *machine->shares);
+    if (!machine->nodes)
+        machine->nodes = calloc(machine->size, sizeof *machine->nodes);
     hd_claim *claims = calloc(machine->size, sizeof *claims);
-    const bool ok = share_out(machine, settings, claims, error);
+    hd_share *shares = calloc(machine->size, sizeof *shares);
+    machine->gpus_sought = with_gpus;
+    const bool ok = share_out(machine, settings, claims, shares, error);
+    machine->gpus_sought = ok && with_gpus;
     free(claims);
-    if (!ok)
-        forget_shares(machine);
+    free(shares);
     return ok;
 }
 
@@ -133,7 +142,7 @@ static void bind_near(void *context, const hd_gpu_info *gpu)
 bool hd_machine_prepare(hd_machine *machine, bool with_gpus, hd_error *error)
 {
     const hd_share *share = hd_own_share(machine);
-    if (!machine->team) {
+    if (!machine->engine) {
         int32_t last_numa = 0;
         for (size_t thread = 0; thread < share->thread_count; thread++)
             last_numa = HD_MAX(last_numa, share->numa[thread]);
@@ -143,21 +152,27 @@ bool hd_machine_prepare(hd_machine *machine, bool with_gpus, hd_error *error)
             machine->predictor = hd_predictor_create(machine->size);
         if (!machine->pool || !machine->predictor)
             return hd_out_of_memory(error);
-        if (!hd_team_create(machine->topology, share, &machine->team, error))
+        if (!hd_engine_create(machine, &machine->engine, error))
             return false;
+        if (machine->channel)
+            hd_channel_while_waiting(machine->channel, hd_engine_nudge, machine->engine);
     }
-    if (!with_gpus || machine->gpus || share->gpu_count == 0)
+    if (!with_gpus || hd_gpus_of(machine) || share->gpu_count == 0)
         return true;
     machine->gpu_host = (hd_gpu_host){machine, provide_host, bind_near};
-    return machine->gpu_module->open(share->gpus, share->gpu_count, &machine->gpu_host,
-                                     &machine->gpus, error);
+    hd_gpus *gpus = NULL;
+    if (!machine->gpu_module->open(share->gpus, share->gpu_count, &machine->gpu_host, &gpus, error))
+        return false;
+    atomic_store_explicit(&machine->gpus, gpus, memory_order_release);
+    return true;
 }
 
 void hd_machine_stop(hd_machine *machine)
 {
-    if (machine->gpus)
-        machine->gpu_module->close(machine->gpus);
-    forget_shares(machine);
+    hd_engine_destroy(machine->engine);
+    if (hd_gpus_of(machine))
+        machine->gpu_module->close(hd_gpus_of(machine));
+    free(machine->nodes);
     hd_pool_destroy(machine->pool);
     hd_predictor_destroy(machine->predictor);
     hd_topology_destroy(machine->topology);

@@ -8,36 +8,41 @@
 #include "run/channel.h"
 #include "run/gpu_module.h"
 #include "run/pool.h"
-#include "run/team.h"
+
+typedef struct hd_engine hd_engine;
 
 /* All zeros is a machine that has not started. */
 typedef struct hd_machine {
     hd_channel *channel; /* NULL with no launcher */
     uint32_t rank, size;
 
+    bool is_shared;
     hd_topology *topology;
     hd_share *shares; /* of every rank */
     hd_node *nodes;   /* the same, as the planner sees them */
     hd_pool *pool;
-    hd_team *team;
+    hd_engine *engine;
+    struct hd_run *under_way; /* a list */
     hd_predictor *predictor;
 
     bool gpus_sought;
     const hd_gpu_module *gpu_module;
     hd_gpu_host gpu_host;
-    hd_gpus *gpus;    /* NULL until a run needs them */
-    hd_error no_gpus; /* why this rank found none */
+    _Atomic(hd_gpus *) gpus; /* NULL until a run needs them */
+    hd_error no_gpus;        /* why this rank found none */
 
     atomic_bool interrupted;
 } hd_machine;
 
-/* Joins the other ranks, if there is a launcher. All the calls below need this, and are
- * collective. */
-bool hd_machine_connect(hd_machine *machine, hd_error *error);
+/* Joins the ranks of a communicator, as heddle_start_on() names it. All the calls below need this,
+ * and are collective. */
+bool hd_machine_connect(hd_machine *machine, int communicator, hd_error *error);
 
 /* False on every rank, with one rank's error, if `ok` is false on any. */
 bool hd_machine_agree(hd_machine *machine, bool ok, hd_error *error);
 void hd_machine_gather(hd_machine *machine, const void *mine, size_t bytes, void *all);
+/* From rank 0. */
+void hd_machine_broadcast(hd_machine *machine, void *data, size_t bytes);
 
 /* Shares out the cores and memory, and the GPUs if asked: looking for those takes long. What is
  * done already is not done again. */
@@ -48,6 +53,12 @@ bool hd_machine_share(hd_machine *machine, const hd_settings *settings, bool wit
 bool hd_machine_prepare(hd_machine *machine, bool with_gpus, hd_error *error);
 
 void hd_machine_stop(hd_machine *machine);
+
+static inline hd_gpus *hd_gpus_of(const hd_machine *machine)
+{
+    /* Acquire: a later run can open them while the threads are at work. */
+    return atomic_load_explicit(&machine->gpus, memory_order_acquire);
+}
 
 static inline const hd_share *hd_own_share(const hd_machine *machine)
 {

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/clock.h"
 #include "base/heap.h"
 #include "base/spin.h"
 
@@ -32,8 +31,7 @@ typedef struct hd_ready_queue {
 
 bool hd_ready_init(hd_ready *ready, uint32_t threads)
 {
-    pthread_mutex_init(&ready->sleep_lock, NULL);
-    pthread_cond_init(&ready->woken, NULL);
+    hd_bell_init(&ready->bell);
     ready->queues = aligned_alloc(HD_CACHE_LINE, threads * sizeof(queue));
     if (!ready->queues)
         return false;
@@ -47,8 +45,7 @@ void hd_ready_clear(hd_ready *ready)
     for (uint32_t i = 0; i < ready->count; i++)
         free(ready->queues[i].heap);
     free(ready->queues);
-    pthread_cond_destroy(&ready->woken);
-    pthread_mutex_destroy(&ready->sleep_lock);
+    hd_bell_clear(&ready->bell);
 }
 
 bool hd_ready_reserve(hd_ready *ready, size_t tasks)
@@ -70,35 +67,19 @@ bool hd_ready_reserve(hd_ready *ready, size_t tasks)
     return true;
 }
 
-static void publish_and_unlock(queue *q)
+void hd_ready_push(hd_ready *ready, uint32_t index, hd_task *tasks)
 {
-    atomic_store_explicit(&q->first, q->count ? q->heap[0].order : EMPTY, memory_order_relaxed);
-    hd_unlock(&q->lock);
-}
-
-void hd_ready_wake_one(hd_ready *ready)
-{
-    /* With the fence in hd_ready_sleep(): either the sleeper sees the task, or this sees it. */
-    atomic_thread_fence(memory_order_seq_cst);
-    if (atomic_load_explicit(&ready->sleepers, memory_order_relaxed) == 0)
-        return;
-    pthread_mutex_lock(&ready->sleep_lock);
-    pthread_mutex_unlock(&ready->sleep_lock);
-    pthread_cond_signal(&ready->woken);
-}
-
-static void push_all(hd_ready *ready, queue *q, const entry *entries, size_t count)
-{
+    queue *q = &ready->queues[index];
+    unsigned count = 0;
     hd_lock(&q->lock);
-    for (size_t i = 0; i < count; i++)
-        earliest_push(q->heap, &q->count, entries[i]);
-    publish_and_unlock(q);
-    hd_ready_wake_one(ready);
-}
-
-void hd_ready_push(hd_ready *ready, uint32_t index, hd_task *task)
-{
-    push_all(ready, &ready->queues[index], &(entry){task->order, task}, 1);
+    for (; tasks; tasks = tasks->next, count++)
+        earliest_push(q->heap, &q->count, (entry){tasks->order, tasks});
+    /* Sequentially consistent, as in hd_ready_sleep(): either a thread on its way to sleep sees
+     * the tasks, or this sees that thread. */
+    atomic_store(&q->first, q->heap[0].order);
+    hd_unlock(&q->lock);
+    if (atomic_load(&ready->sleepers) > 0)
+        hd_bell_ring(&ready->bell, count);
 }
 
 static queue *earliest_queue(const hd_ready *ready, uint32_t thread, bool look_around)
@@ -106,7 +87,7 @@ static queue *earliest_queue(const hd_ready *ready, uint32_t thread, bool look_a
     queue *best = NULL;
     uint64_t least = EMPTY;
     for (uint32_t i = 0, at = thread; i < ready->count; i++) {
-        const uint64_t first = atomic_load_explicit(&ready->queues[at].first, memory_order_relaxed);
+        const uint64_t first = atomic_load(&ready->queues[at].first);
         if (first < least) {
             least = first;
             best = &ready->queues[at];
@@ -123,39 +104,30 @@ hd_task *hd_ready_take(hd_ready *ready, uint32_t thread, bool look_around)
     queue *own = &ready->queues[thread];
     queue *q = NULL;
     while ((q = earliest_queue(ready, thread, look_around))) {
-        entry stolen[MOST_STOLEN];
-        size_t count = 0;
+        hd_task *stolen = NULL;
         hd_lock(&q->lock);
         hd_task *task = q->count ? earliest_pop(q->heap, &q->count).task : NULL;
         if (q != own && !look_around && q->count >= LONG_QUEUE)
-            while (count < MOST_STOLEN && count < q->count)
-                stolen[count++] = q->heap[--q->count];
-        publish_and_unlock(q);
-        if (count)
-            push_all(ready, own, stolen, count);
+            for (size_t count = 0; count < MOST_STOLEN && count < q->count; count++) {
+                hd_task *leaf = q->heap[--q->count].task;
+                leaf->next = stolen;
+                stolen = leaf;
+            }
+        /* Relaxed: taking tasks away needs to wake nobody. */
+        atomic_store_explicit(&q->first, q->count ? q->heap[0].order : EMPTY, memory_order_relaxed);
+        hd_unlock(&q->lock);
+        if (stolen)
+            hd_ready_push(ready, thread, stolen);
         if (task)
             return task;
     }
     return NULL;
 }
 
-void hd_ready_sleep(hd_ready *ready, double watch_seconds, double seconds)
+void hd_ready_sleep(hd_ready *ready, unsigned rings, double watch_seconds, double seconds)
 {
-    pthread_mutex_lock(&ready->sleep_lock);
-    const bool first = atomic_fetch_add_explicit(&ready->sleepers, 1, memory_order_relaxed) == 0;
-    atomic_thread_fence(memory_order_seq_cst);
-    if (!ready->closed && !earliest_queue(ready, 0, false)) {
-        const struct timespec until = hd_timespec(hd_now() + (first ? watch_seconds : seconds));
-        pthread_cond_clockwait(&ready->woken, &ready->sleep_lock, CLOCK_MONOTONIC, &until);
-    }
-    atomic_fetch_sub_explicit(&ready->sleepers, 1, memory_order_relaxed);
-    pthread_mutex_unlock(&ready->sleep_lock);
-}
-
-void hd_ready_close(hd_ready *ready)
-{
-    pthread_mutex_lock(&ready->sleep_lock);
-    ready->closed = true;
-    pthread_mutex_unlock(&ready->sleep_lock);
-    pthread_cond_broadcast(&ready->woken);
+    const bool first = atomic_fetch_add(&ready->sleepers, 1) == 0;
+    if (!earliest_queue(ready, 0, false))
+        hd_bell_wait(&ready->bell, rings, first ? watch_seconds : seconds);
+    atomic_fetch_sub(&ready->sleepers, 1);
 }

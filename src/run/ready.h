@@ -2,8 +2,7 @@
 #ifndef HD_RUN_READY_H
 #define HD_RUN_READY_H
 
-#include <pthread.h>
-
+#include "base/bell.h"
 #include "run/task.h"
 
 typedef struct hd_ready {
@@ -12,9 +11,7 @@ typedef struct hd_ready {
     size_t capacity;
 
     _Alignas(HD_CACHE_LINE) atomic_uint sleepers;
-    pthread_mutex_t sleep_lock;
-    pthread_cond_t woken;
-    bool closed;
+    _Alignas(HD_CACHE_LINE) hd_bell bell;
 } hd_ready;
 
 /* False when out of memory; it must be cleared all the same. */
@@ -24,18 +21,15 @@ void hd_ready_clear(hd_ready *ready);
 /* Lets every queue hold this many tasks, so that pushing cannot fail. One thread at a time. */
 bool hd_ready_reserve(hd_ready *ready, size_t tasks);
 
-/* Any thread may push to any queue. */
-void hd_ready_push(hd_ready *ready, uint32_t queue, hd_task *task);
+/* Any thread may push a list of tasks to any queue. */
+void hd_ready_push(hd_ready *ready, uint32_t queue, hd_task *tasks);
 
 /* The first task of the thread's own queue, or of all queues where that is empty or `look_around`
  * is set. Looking costs a cache miss for each queue, which tiny launches cannot afford. */
 hd_task *hd_ready_take(hd_ready *ready, uint32_t thread, bool look_around);
 
-/* Sleeps until there may be a task, or for `seconds`. The first thread to sleep keeps watch, and
- * sleeps only for `watch_seconds`. */
-void hd_ready_sleep(hd_ready *ready, double watch_seconds, double seconds);
-void hd_ready_wake_one(hd_ready *ready);
-/* Wakes all threads, for good. */
-void hd_ready_close(hd_ready *ready);
+/* Sleeps until there may be a task, until the bell has more than `rings`, or for `seconds`. The
+ * first thread to sleep keeps watch, and sleeps only for `watch_seconds`. */
+void hd_ready_sleep(hd_ready *ready, unsigned rings, double watch_seconds, double seconds);
 
 #endif

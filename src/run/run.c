@@ -1,15 +1,31 @@
 #include "run/run.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/pages.h"
 #include "graph/check.h"
 #include "ops/tiler.h"
-#include "run/engine.h"
+#include "run/outputs.h"
 
-void hd_figures_clear(hd_figures *figures)
+/* A kept plan is made anew once this many replays in a row take this much longer than the best. */
+enum { SLOW_REPLAYS = 3 };
+#define DRIFT 1.3
+
+hd_run *hd_run_create(hd_machine *machine)
+{
+    hd_run *run = aligned_alloc(HD_CACHE_LINE, sizeof *run);
+    if (run) {
+        memset(run, 0, sizeof *run);
+        run->machine = machine;
+    }
+    return run;
+}
+
+static void clear_figures(hd_figures *figures)
 {
     free(figures->kernels);
     free(figures->ranks);
@@ -17,27 +33,51 @@ void hd_figures_clear(hd_figures *figures)
     *figures = (hd_figures){0};
 }
 
+void hd_run_forget_plan(hd_run *run)
+{
+    if (run->flow.worker.crew) {
+        hd_engine_lock(run->machine->engine);
+        hd_worker_clear(&run->flow.worker);
+        hd_engine_unlock(run->machine->engine);
+    }
+    hd_coordinator_clear(&run->flow.coordinator);
+    hd_program_clear(&run->program);
+    run->has_plan = false;
+}
+
+void hd_run_destroy(hd_run *run)
+{
+    if (!run)
+        return;
+    hd_run_forget_plan(run);
+    clear_figures(&run->figures);
+    hd_channel_close(run->channel);
+    free(run);
+}
+
 /* What must be the same on all ranks. Rank 0's token also names the run. */
 typedef struct identity {
-    uint64_t graph, tile, device, token;
+    uint64_t graph, settings, has_plan, token;
 } identity;
 
-static bool compare_ranks(hd_machine *machine, const hd_settings *settings, const hd_graph *graph,
-                          uint64_t *token, hd_error *error)
+static bool compare_ranks(hd_run *run, const hd_run_request *request, uint64_t *token,
+                          hd_error *error)
 {
+    const uint64_t settings = hd_settings_hash(request->settings);
+    if (run->has_plan && settings != hd_settings_hash(&run->planned_with))
+        hd_run_forget_plan(run);
+    if (!run->has_plan && run->machine->size > 1)
+        run->hash = hd_graph_hash(request->graph) + request->keep_plan;
     const double seed[] = {hd_now(), getpid()};
-    const identity own = {machine->size > 1 ? hd_graph_hash(graph) : 0, settings->tile,
-                          (uint64_t)settings->device, hd_hash(0, seed, sizeof seed)};
+    const identity own = {run->hash, settings, run->has_plan, hd_hash(0, seed, sizeof seed)};
     identity first = own;
-    if (machine->size > 1)
-        hd_channel_broadcast(machine->channel, &first, sizeof first, 0);
+    hd_machine_broadcast(run->machine, &first, sizeof first);
     *token = first.token;
-    if (own.graph != first.graph)
+    if (own.graph != first.graph || own.has_plan != first.has_plan)
         return hd_invalid(error, "its job, its inputs' shapes or its version of heddle differ "
                                  "from rank 0's");
-    if (own.tile != first.tile || own.device != first.device)
-        return hd_invalid(error, "its tile or device setting differs from rank 0's");
-    return true;
+    return own.settings == first.settings ||
+           hd_invalid(error, "its settings, other than threads and memory, differ from rank 0's");
 }
 
 static bool wants_gpus(const hd_settings *settings, const hd_graph *graph)
@@ -48,80 +88,189 @@ static bool wants_gpus(const hd_settings *settings, const hd_graph *graph)
     return settings->device == HD_DEVICE_GPU;
 }
 
-static bool prepare_machine(hd_machine *machine, const hd_settings *settings, const hd_graph *graph,
-                            hd_figures *figures, hd_error *error)
+static bool make_figures(hd_run *run, const hd_graph *graph, hd_error *error)
 {
-    const bool with_gpus = wants_gpus(settings, graph);
-    if (!hd_machine_share(machine, settings, with_gpus, error))
-        return false;
-    size_t cores = 0;
-    size_t gpus = 0;
-    for (uint32_t rank = 0; rank < machine->size; rank++) {
-        cores += machine->nodes[rank].cores;
-        gpus += with_gpus ? machine->nodes[rank].gpus : 0;
-    }
-    figures->tile = settings->tile ? (int64_t)settings->tile : hd_default_tile(graph, cores, gpus);
+    const hd_machine *machine = run->machine;
+    hd_figures *figures = &run->figures;
     figures->kernels = hd_table(machine->rank ? 0 : graph->kernels.count, sizeof *figures->kernels);
     figures->ranks = hd_table(machine->size, sizeof *figures->ranks);
     figures->memory = hd_table(machine->size, sizeof *figures->memory);
-    bool ok = (figures->kernels && figures->ranks && figures->memory) || hd_out_of_memory(error);
-    if (ok && settings->device == HD_DEVICE_GPU && gpus == 0)
-        ok = hd_fail(error, "the device is set to gpu, but no rank has a GPU: %s",
-                     machine->no_gpus.message);
-    return hd_machine_agree(machine, ok && hd_machine_prepare(machine, with_gpus, error), error);
+    return (figures->kernels && figures->ranks && figures->memory) || hd_out_of_memory(error);
 }
 
-static bool open_outputs(const hd_graph *graph, uint32_t rank, uint64_t token, hd_error *error)
+static bool prepare_machine(hd_run *run, const hd_run_request *request, hd_setup *setup,
+                            hd_error *error)
 {
-    for (size_t i = 0; i < graph->outputs.count; i++) {
-        const hd_output *output = &graph->outputs.items[i];
-        const hd_array *array = &graph->arrays.items[output->array];
-        const hd_sink_start start = {array->shape, array->dtype, (int)rank, token};
-        if (!output->sink->open(output->sink, &start, error))
-            return false;
-    }
-    return true;
-}
-
-/* No file takes its name until all are whole, on all ranks. */
-static bool commit_outputs(hd_machine *machine, const hd_graph *graph, hd_error *error)
-{
-    const hd_output *outputs = graph->outputs.items;
-    if (graph->outputs.count == 0)
-        return true;
-    bool ok = true;
-    for (size_t i = 0; ok && i < graph->outputs.count; i++)
-        ok = outputs[i].sink->finish(outputs[i].sink, error);
-    if (!hd_machine_agree(machine, ok, error))
+    hd_machine *machine = run->machine;
+    const hd_settings *settings = request->settings;
+    const bool with_gpus = wants_gpus(settings, request->graph);
+    if (!hd_machine_share(machine, settings, with_gpus, error))
         return false;
-    for (size_t i = 0; ok && machine->rank == 0 && i < graph->outputs.count; i++)
-        ok = outputs[i].sink->publish(outputs[i].sink, error);
-    return hd_machine_agree(machine, ok, error);
+    /* Gangs of two runs could each wait for a rank that the other has. */
+    *setup = (hd_setup){settings, .ranks = machine->size,
+                        .allows_gangs = machine->size > 1 && !machine->under_way &&
+                                        hd_channel_access(machine->channel) == HD_ANY_TIME};
+    size_t cores = 0;
+    for (const hd_node *node = machine->nodes; node < machine->nodes + machine->size; node++) {
+        cores += node->cores;
+        setup->most_cores = HD_MAX(setup->most_cores, node->cores);
+        setup->gpus += with_gpus ? node->gpus : 0;
+    }
+    setup->tile = settings->tile ? (int64_t)settings->tile
+                                 : hd_default_tile(request->graph, cores, setup->gpus);
+    if (settings->device == HD_DEVICE_GPU && setup->gpus == 0)
+        return hd_machine_agree(machine,
+                                hd_fail(error,
+                                        "the device is set to gpu, but no rank has a GPU: %s",
+                                        machine->no_gpus.message),
+                                error);
+    if (!run->channel && machine->size > 1)
+        run->channel = hd_channel_duplicate(machine->channel);
+    return hd_machine_agree(machine, hd_machine_prepare(machine, with_gpus, error), error);
 }
 
-bool hd_run(hd_machine *machine, const hd_settings *settings, const hd_graph *graph,
-            const uint32_t *order, double checking_s, hd_figures *figures, hd_error *error)
+static bool plan(hd_run *run, const hd_run_request *request, const hd_setup *setup, hd_error *error)
 {
+    hd_worker *worker = &run->flow.worker;
+    if (!hd_tile_graph(request->graph, request->order, setup, &run->program, error))
+        return false;
+    worker->program = &run->program;
+    worker->crew = hd_engine_crew(run->machine->engine);
+    worker->channel = run->channel;
+    worker->keep_going = request->settings->keep_going;
+    /* Verdicts may differ from run to run, and a gang needs the planner to drain the ranks. */
+    worker->records =
+        request->keep_plan && !(run->program.stage_flags & (HD_STAGE_DECIDES | HD_STAGE_GANG));
+    run->planned_with = *request->settings;
+    run->best_s = INFINITY;
+    run->slow_replays = 0;
+    return hd_worker_init(worker, error) &&
+           (run->machine->rank > 0 ||
+            hd_coordinator_init(&run->flow.coordinator, worker, &run->figures, error));
+}
+
+/* Each run's planner counts on the whole budget, so runs overlap only if all their tiles fit. */
+static void make_way(hd_run *run)
+{
+    const hd_machine *machine = run->machine;
+    double bytes = (double)run->program.total_bytes;
+    for (const hd_run *other = machine->under_way; other; other = other->next_under_way)
+        bytes += (double)other->program.total_bytes;
+    bool fits = true;
+    for (uint32_t rank = 0; rank < machine->size; rank++)
+        fits &= bytes <= (double)machine->nodes[rank].memory;
+    for (const hd_run *other = machine->under_way; other && !fits; other = other->next_under_way)
+        hd_engine_await(machine->engine, &other->flow, NULL, INFINITY);
+}
+
+static void set_off(hd_run *run, const hd_run_request *request, double epoch_s)
+{
+    hd_machine *machine = run->machine;
+    hd_worker *worker = &run->flow.worker;
+    make_way(run);
+    /* To within a message, this moment is the same on all ranks. */
+    double elapsed_s = hd_now() - epoch_s;
+    hd_machine_broadcast(machine, &elapsed_s, sizeof elapsed_s);
+    worker->epoch_s = hd_now() - elapsed_s;
+    worker->priority = request->priority;
+    run->figures.tile = run->program.tile;
+    run->figures.is_replay = run->has_plan;
+    if (run->has_plan)
+        hd_worker_rewind(worker);
+    if (machine->rank == 0)
+        hd_coordinator_begin(&run->flow.coordinator);
+    for (size_t i = 0; i < request->graph->futures.count; i++)
+        atomic_store_explicit(request->graph->futures.items[i].met, false, memory_order_relaxed);
+    if (!machine->under_way)
+        hd_pool_take_peak(machine->pool);
+    run->is_under_way = true;
+    run->next_under_way = machine->under_way;
+    machine->under_way = run;
+    hd_engine_add(machine->engine, &run->flow);
+}
+
+bool hd_run_start(hd_run *run, const hd_run_request *request, hd_error *error)
+{
+    hd_machine *machine = run->machine;
     uint64_t token = 0;
-    if (!hd_machine_agree(machine, compare_ranks(machine, settings, graph, &token, error), error) ||
-        !prepare_machine(machine, settings, graph, figures, error))
-        return false;
-
-    const double epoch_s = hd_now() - checking_s;
-    const uint32_t rank = machine->rank;
-    hd_program program = {0};
-    bool ok = hd_machine_agree(machine, rank > 0 || open_outputs(graph, rank, token, error), error);
+    hd_setup setup = {0};
+    clear_figures(&run->figures);
+    bool ok =
+        compare_ranks(run, request, &token, error) && make_figures(run, request->graph, error);
+    ok = hd_machine_agree(machine, ok, error) &&
+         (run->has_plan || prepare_machine(run, request, &setup, error));
+    const double epoch_s = hd_now() - request->checking_s;
+    ok = ok && hd_open_outputs(machine, request->graph, token, error) &&
+         (run->has_plan || hd_machine_agree(machine, plan(run, request, &setup, error), error));
     if (ok) {
-        ok = (rank == 0 || open_outputs(graph, rank, token, error)) &&
-             hd_tile_graph(graph, order, figures->tile, (hd_device)settings->device, &program,
-                           error);
-        ok = hd_engine_run(machine, &program, ok, epoch_s, figures, error);
+        set_off(run, request, epoch_s);
+    } else {
+        hd_close_outputs(request->graph);
+        hd_run_forget_plan(run);
     }
-    const double computed_s = hd_now();
-    ok = ok && commit_outputs(machine, graph, error);
-    for (size_t i = 0; i < graph->outputs.count; i++)
-        graph->outputs.items[i].sink->close(graph->outputs.items[i].sink);
-    figures->write_s = hd_now() - computed_s;
-    hd_program_clear(&program);
     return ok;
+}
+
+void hd_run_cancel(hd_run *run)
+{
+    hd_error error;
+    (void)hd_fail(&error, "cancelled");
+    hd_engine_lock(run->machine->engine);
+    if (!atomic_load_explicit(&run->flow.finished, memory_order_relaxed))
+        hd_worker_fail(&run->flow.worker, &error);
+    hd_engine_unlock(run->machine->engine);
+    hd_bell_ring(&run->flow.worker.crew->ready.bell, 1);
+}
+
+static void leave_list(hd_run *run)
+{
+    hd_machine *machine = run->machine;
+    hd_run **link = &machine->under_way;
+    while (*link != run)
+        link = &(*link)->next_under_way;
+    *link = run->next_under_way;
+    run->is_under_way = false;
+    if (!machine->under_way)
+        atomic_store_explicit(&machine->interrupted, false, memory_order_relaxed);
+}
+
+/* On one node there is no placement that could have gone stale. */
+static bool has_drifted(hd_run *run)
+{
+    const double seconds = run->figures.run_s;
+    run->slow_replays = seconds > DRIFT * run->best_s + 1e-3 ? run->slow_replays + 1 : 0;
+    run->best_s = fmin(run->best_s, seconds);
+    return run->machine->size > 1 && run->slow_replays >= SLOW_REPLAYS;
+}
+
+bool hd_run_finish(hd_run *run, hd_error *error)
+{
+    hd_machine *machine = run->machine;
+    hd_worker *worker = &run->flow.worker;
+    const hd_graph *graph = run->program.graph;
+    hd_engine_await(machine->engine, &run->flow, NULL, INFINITY);
+    leave_list(run);
+    const double computed_s = hd_now();
+    run->figures.run_s = run->flow.finished_s - worker->epoch_s;
+    const hd_memory_figures memory = {hd_pool_take_peak(machine->pool), worker->intake.sent_bytes};
+    hd_machine_gather(machine, &memory, sizeof memory, run->figures.memory);
+
+    struct {
+        bool was_stopped, has_drifted;
+    } root = {hd_worker_is_stopping(worker), has_drifted(run)};
+    hd_machine_broadcast(machine, &root, sizeof root);
+    const bool failed = atomic_load_explicit(&worker->failed, memory_order_relaxed);
+    if (failed)
+        *error = worker->error;
+    const bool ran = hd_machine_agree(machine, !failed, error);
+    hd_error later;
+    const bool committed = !root.was_stopped && hd_commit_outputs(machine, graph, &run->figures,
+                                                                  !ran, ran ? error : &later);
+    hd_close_outputs(graph);
+    run->figures.write_s = hd_now() - computed_s;
+
+    run->has_plan = ran && worker->records && !root.has_drifted;
+    if (!run->has_plan)
+        hd_run_forget_plan(run);
+    return ran && committed;
 }

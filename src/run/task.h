@@ -21,13 +21,15 @@ struct hd_task {
     atomic_uint unmet; /* writers it waits for; in a transfer under way, the pieces left */
     uint8_t kind;      /* an hd_command_kind */
     bool offloaded;    /* it runs on a GPU */
-    bool abandoned;    /* the run failed before it could do its work */
+    uint8_t outcome;   /* an hd_outcome */
     uint64_t order;    /* lower goes first: priority, then place in the stream */
     hd_task *next;
     hd_operand *operands; /* the reads, then the writes */
     uint32_t read_count, write_count;
-    double start_s, end_s;
+    struct hd_worker *worker;
 
+    double start_s, end_s;
+    uint16_t lane; /* the thread or the GPU that ran it */
     union {
         struct {
             uint32_t ticket, stage, chain, step;

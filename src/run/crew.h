@@ -1,0 +1,76 @@
+/* What the runs on one rank share: its threads' lanes and queues, and the pump's records.
+ *
+ * Compute threads run tasks and release their dependents, with no lock in common. All else is the
+ * pump's: taking in commands, retiring tasks, MPI and, on rank 0, planning. The pump is a role
+ * and not a thread: whoever gets its try-lock between launches does a round. */
+#ifndef HD_RUN_CREW_H
+#define HD_RUN_CREW_H
+
+#include "ops/program.h"
+#include "run/cores.h"
+#include "run/cpu_executor.h"
+#include "run/ready.h"
+
+/* A launch on its way through an executor. */
+typedef struct hd_dispatch {
+    hd_work work;
+    hd_task *task;
+    struct hd_lane *lane;
+    hd_launch launch;
+} hd_dispatch;
+
+/* What one compute thread owns. All other threads share one more, and use only its `done`. */
+typedef struct hd_lane {
+    _Alignas(HD_CACHE_LINE) hd_task_stack done;
+    _Alignas(HD_CACHE_LINE) uint32_t thread;
+    hd_task *released; /* what its last launch has made ready */
+    hd_cpu_executor cpu;
+    hd_dispatch dispatch;
+} hd_lane;
+
+typedef struct hd_crew {
+    hd_machine *machine;
+    uint32_t threads;
+    hd_lane *lanes; /* one more than `threads` */
+    hd_cores cores;
+    hd_ready ready;
+    hd_bell caller_bell; /* rings when a run or a future has ended */
+
+    _Alignas(HD_CACHE_LINE) hd_task_stack outbox; /* sends whose tiles are ready */
+    atomic_uint on_gpus;                          /* launches whose `done` has not returned */
+
+    /* The pump's. */
+    _Alignas(HD_CACHE_LINE) hd_lane *pumping_lane;
+    hd_task *released; /* ready, and not yet in a queue */
+    uint64_t serial;
+    hd_task *free_tasks;
+    hd_buffer *free_buffers;
+    HD_VECTOR(hd_task *) task_slabs;
+    HD_VECTOR(hd_buffer *) buffer_slabs;
+} hd_crew;
+
+/* `crew` starts as zeros, and must be cleared even if this fails. False when out of memory. */
+bool hd_crew_init(hd_crew *crew, hd_machine *machine);
+void hd_crew_clear(hd_crew *crew);
+
+/* Each refills its free list. False when out of memory. */
+bool hd_stock_tasks(hd_crew *crew);
+bool hd_stock_buffers(hd_crew *crew);
+
+/* Gives a dispatch room for launches of this many reads or writes. False when out of memory. */
+bool hd_dispatch_reserve(hd_dispatch *dispatch, uint32_t tiles);
+
+static inline hd_lane *hd_shared_lane(const hd_crew *crew)
+{
+    return &crew->lanes[crew->threads];
+}
+
+/* Queues the tasks that the pump has made ready. */
+static inline void hd_queue_released(hd_crew *crew)
+{
+    if (crew->released)
+        hd_ready_push(&crew->ready, crew->pumping_lane->thread, crew->released);
+    crew->released = NULL;
+}
+
+#endif

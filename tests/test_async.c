@@ -1,0 +1,181 @@
+/* Submitting, futures, cancelling, replay and keep-going. ranks_api.sh runs it on several ranks. */
+#include <math.h>
+#include <string.h>
+
+#include "tests/support/graphs.h"
+#include "tests/support/suite.h"
+
+enum { N = 96 };
+
+static bool is_root(void)
+{
+    return heddle_rank(context) == 0;
+}
+
+static heddle_array add_vector(const char *id, const double *values)
+{
+    return heddle_input(graph, id, values, HEDDLE_F64, 1, (int64_t[]){N});
+}
+
+START_TEST(a_future_is_met_while_the_run_goes_on)
+{
+    double x[N];
+    double twice[N] = {0};
+    for (int i = 0; i < N; i++)
+        x[i] = i;
+    heddle_configure(context, "threads", "2");
+    heddle_configure(context, "tile", "3");
+    const heddle_array sum = KERNEL("sum", "add", add_vector("x", x), add_vector("again", x));
+    heddle_output(graph, sum, twice, sizeof twice);
+    heddle_future *soon = heddle_future_of(graph, sum);
+    heddle_future *never =
+        heddle_future_of(graph, add_spin("behind", 0, add_spin("long", 1e9, -1)));
+    expect_ok(heddle_submit(graph, HEDDLE_NORMAL));
+    ck_assert(heddle_future_met(soon, INFINITY));
+    for (int i = 0; is_root() && i < N; i++)
+        ck_assert(twice[i] == 2 * i);
+    ck_assert(!heddle_future_met(never, 0.01));
+    expect_failure(heddle_submit(graph, HEDDLE_NORMAL), HEDDLE_INVALID, "already submitted");
+    if (heddle_rank(context) == heddle_ranks(context) - 1) {
+        ck_assert(!heddle_ended(graph, 0) && !heddle_idle(context));
+        heddle_cancel(graph);
+    }
+    ck_assert(!heddle_future_met(never, INFINITY));
+    ck_assert(heddle_idle(context));
+    expect_failure(heddle_wait(graph), HEDDLE_FAILED, "cancelled");
+    expect_failure(heddle_wait(graph), HEDDLE_INVALID, "not submitted");
+}
+END_TEST
+
+START_TEST(a_later_graph_with_a_higher_priority_overtakes)
+{
+    heddle_configure(context, "threads", "1");
+    for (int i = 0; i < 100000; i++)
+        add_spin(NULL, 2000, -1);
+    heddle_graph *background = graph;
+    expect_ok(heddle_submit(background, HEDDLE_NORMAL));
+    graph = heddle_graph_create(context);
+    for (heddle_array i = 0, last = -1; i < 20; i++)
+        last = add_spin(NULL, 1000, last);
+    expect_ok(heddle_submit(graph, HEDDLE_HIGH));
+    expect_ok(heddle_wait(graph));
+    ck_assert(!heddle_ended(background, 0));
+    heddle_graph_destroy(background);
+    ck_assert(heddle_idle(context));
+}
+END_TEST
+
+START_TEST(waiting_for_all_gives_the_first_failure)
+{
+    heddle_graph *graphs[3];
+    double results[3] = {0};
+    const double values[3] = {4, -1, 9};
+    for (int i = 0; i < 3; i++) {
+        const heddle_array a =
+            heddle_input(graph, "A", &values[i], HEDDLE_F64, 2, (int64_t[]){1, 1});
+        heddle_output(graph, KERNEL("L", "cholesky", a), &results[i], sizeof(double));
+        expect_ok(heddle_submit(graphs[i] = graph, HEDDLE_NORMAL));
+        graph = heddle_graph_create(context);
+    }
+    expect_failure(heddle_wait_all(context), HEDDLE_FAILED, "not positive definite");
+    ck_assert(!is_root() || (results[0] == 2 && results[2] == 3));
+    for (int i = 0; i < 3; i++)
+        heddle_graph_destroy(graphs[i]);
+}
+END_TEST
+
+START_TEST(a_replay_reads_new_inputs_and_keeps_fixed_ones)
+{
+    static double a[N][N];
+    double x[N] = {0};
+    double y[N] = {0};
+    for (int i = 0; i < N; i++)
+        for (int j = 0; j < N; j++)
+            a[i][j] = i + 1;
+    heddle_configure(context, "tile", "16");
+    const heddle_array matrix = heddle_input(graph, "A", a, HEDDLE_F64, 2, (int64_t[]){N, N});
+    heddle_output(graph, KERNEL("y", "matmul", matrix, add_vector("x", x)), y, sizeof y);
+    heddle_keep_plan(graph, 1, &matrix);
+    for (int run = 1; run <= 3; run++) {
+        for (int j = 0; j < N; j++)
+            x[j] = run;
+        expect_ok(heddle_run(graph));
+        for (int i = 0; is_root() && i < N; i++)
+            ck_assert_double_eq(y[i], (i + 1.0) * N * run);
+        /* Against the contract, to show that it is not read again. */
+        memset(a, 0, sizeof a);
+    }
+    heddle_configure(context, "tile", "32");
+    expect_ok(heddle_run(graph));
+    ck_assert(!is_root() || y[N - 1] == 0);
+}
+END_TEST
+
+START_TEST(a_replay_that_fails_can_run_again)
+{
+    static double a[N][N];
+    static double l[N][N];
+    heddle_configure(context, "tile", "16");
+    const heddle_array matrix = heddle_input(graph, "A", a, HEDDLE_F64, 2, (int64_t[]){N, N});
+    heddle_output(graph, KERNEL("L", "cholesky", matrix), l, sizeof l);
+    heddle_keep_plan(graph, 0, NULL);
+    for (int run = 1; run <= 12; run++) {
+        for (int i = 0; i < N; i++)
+            a[i][i] = run % 4 == 0 && i == 50 ? -1 : run * run;
+        if (run % 4 == 0) {
+            expect_failure(heddle_run(graph), HEDDLE_FAILED, "row 51");
+            continue;
+        }
+        expect_ok(heddle_run(graph));
+        ck_assert(!is_root() || (l[N - 1][N - 1] == run && a[0][0] == run * run));
+    }
+}
+END_TEST
+
+START_TEST(keep_going_runs_what_does_not_depend_on_a_failure)
+{
+    heddle_configure(context, "keep-going", "true");
+    heddle_configure(context, "tile", "8");
+    const heddle_array a = add_spd("A", 64);
+    const heddle_array bad =
+        KERNEL("bad", "cholesky", KERNEL("B", "mul", a, heddle_constant(graph, -1)));
+    const heddle_array good = KERNEL("good", "cholesky", a);
+    heddle_after(graph, good, add_spin("delay", 20000, -1));
+    const heddle_array later = add_spin("later", 0, -1);
+    heddle_after(graph, later, bad);
+    heddle_future *futures[] = {heddle_future_of(graph, good), heddle_future_of(graph, later),
+                                heddle_future_of(graph, KERNEL("reader", "add", bad, good))};
+    expect_failure(heddle_run(graph), HEDDLE_FAILED, "kernel \"bad\"");
+    for (int i = 0; i < 3; i++)
+        ck_assert_int_eq(heddle_future_met(futures[i], 0), i == 0);
+}
+END_TEST
+
+START_TEST(a_borrowed_input_is_never_written)
+{
+    static double x[N * N];
+    static double y[N * N];
+    for (int i = 0; i < N * N; i++)
+        x[i] = i;
+    heddle_configure(context, "tile", "32");
+    const heddle_array in = heddle_input(graph, "x", x, HEDDLE_F64, 1, (int64_t[]){(int64_t)N * N});
+    heddle_output(graph, KERNEL("y", "mul", in, heddle_constant(graph, 3)), y, sizeof y);
+    expect_ok(heddle_run(graph));
+    for (int i = 0; i < N * N; i += 97)
+        ck_assert(x[i] == i && (!is_root() || y[i] == 3 * i));
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("async");
+    TCase *tests = graph_case(suite, "runs");
+    tcase_add_test(tests, a_future_is_met_while_the_run_goes_on);
+    tcase_add_test(tests, a_later_graph_with_a_higher_priority_overtakes);
+    tcase_add_test(tests, waiting_for_all_gives_the_first_failure);
+    tcase_add_test(tests, a_replay_reads_new_inputs_and_keeps_fixed_ones);
+    tcase_add_test(tests, a_replay_that_fails_can_run_again);
+    tcase_add_test(tests, keep_going_runs_what_does_not_depend_on_a_failure);
+    tcase_add_test(tests, a_borrowed_input_is_never_written);
+    return suite;
+}
