@@ -4,10 +4,18 @@ EXTRA_PROGRAMS += bench/peer_pdpotrf bench/peer_starpu
 CLEANFILES += bench/peer_pdpotrf bench/peer_starpu
 
 # With OpenBLAS first, ScaLAPACK's calls reach the same BLAS as heddle's.
-bench_peer_pdpotrf_SOURCES = bench/peer_pdpotrf.c bench/peer.h
-bench_peer_pdpotrf_LDADD = $(OPENBLAS_LIBS) $(SCALAPACK_LIBS) $(MPI_LIBS) -lm
+scalapack_driver = bench/scalapack.c bench/scalapack.h bench/peer.h
+scalapack_driver_libs = $(OPENBLAS_LIBS) $(SCALAPACK_LIBS) $(MPI_LIBS) -lm
+bench_peer_pdpotrf_SOURCES = bench/peer_pdpotrf.c $(scalapack_driver)
+bench_peer_pdpotrf_LDADD = $(scalapack_driver_libs)
+bench_peer_pdgemm_SOURCES = bench/peer_pdgemm.c $(scalapack_driver)
+bench_peer_pdgemm_LDADD = $(scalapack_driver_libs)
+bench_peer_dgemm_SOURCES = bench/peer_dgemm.c $(scalapack_driver)
+bench_peer_dgemm_LDADD = $(scalapack_driver_libs)
+EXTRA_PROGRAMS += bench/peer_pdgemm bench/peer_dgemm
+CLEANFILES += bench/peer_pdgemm bench/peer_dgemm
 if HAVE_SCALAPACK
-BENCH_PEERS += bench/peer_pdpotrf
+BENCH_PEERS += bench/peer_pdpotrf bench/peer_pdgemm bench/peer_dgemm
 endif
 
 bench_peer_starpu_SOURCES = bench/peer_starpu.c bench/peer.h
