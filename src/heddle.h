@@ -125,6 +125,9 @@ HEDDLE_API heddle_status heddle_set_text(heddle_graph *graph, heddle_array kerne
                                          const char *value);
 HEDDLE_API heddle_status heddle_set_list(heddle_graph *graph, heddle_array kernel, const char *name,
                                          size_t count, const int64_t *values);
+HEDDLE_API heddle_status heddle_set_texts(heddle_graph *graph, heddle_array kernel,
+                                          const char *name, size_t count,
+                                          const char *const *values);
 
 /* Makes `kernel` wait until `earlier` has ended. */
 HEDDLE_API heddle_status heddle_after(heddle_graph *graph, heddle_array kernel,

@@ -202,6 +202,14 @@ heddle_status heddle_set_list(heddle_graph *graph, heddle_array kernel, const ch
     return verdict(graph);
 }
 
+heddle_status heddle_set_texts(heddle_graph *graph, heddle_array kernel, const char *name,
+                               size_t count, const char *const *values)
+{
+    for (size_t i = 0; i < count && is_open(graph); i++)
+        is_given(graph, values ? values[i] : NULL, "a string");
+    return set(graph, kernel, name, &(hd_given){HD_GIVEN_LIST, .texts = values, .count = count});
+}
+
 heddle_status heddle_after(heddle_graph *graph, heddle_array kernel, heddle_array earlier)
 {
     if (is_open(graph) && is_kernel(graph, kernel) && is_array(graph, earlier))

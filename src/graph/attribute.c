@@ -1,6 +1,8 @@
 #include "graph/attribute.h"
 
 #include <math.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "base/text.h"
 
@@ -13,8 +15,11 @@ static hd_value value_of(const hd_attribute *attribute, double number)
                                         : (hd_value){.integer = (int64_t)number};
 }
 
-hd_value hd_attribute_default(const hd_attribute *attribute)
+hd_value hd_attribute_default(const hd_attribute *attribute, const char *const folders[HD_FOLDERS])
 {
+    if (hd_attribute_is_text(attribute))
+        return (hd_value){.text = attribute->kind == HD_PATH ? folders[(int)attribute->fallback]
+                                                             : NULL};
     return attribute->kind == HD_LIST ? (hd_value){.list = NULL}
                                       : value_of(attribute, attribute->fallback);
 }
@@ -49,6 +54,51 @@ static bool parse_list(const hd_attribute *attribute, const double *items, size_
     return true;
 }
 
+static bool parse_size(const hd_given *given, hd_value *value, hd_error *error)
+{
+    uint64_t bytes = 0;
+    const double number = given->number;
+    if (given->kind == HD_GIVEN_NUMBER && number >= 0 && number <= LARGEST_EXACT)
+        bytes = (uint64_t)ceil(number);
+    else if (given->kind != HD_GIVEN_TEXT || !hd_parse_bytes(given->text, &bytes) ||
+             bytes > (uint64_t)LARGEST_EXACT)
+        return hd_invalid(error, "must be a size, such as \"512M\", or a number of bytes");
+    value->integer = (int64_t)bytes;
+    return true;
+}
+
+static bool parse_text(const hd_attribute *attribute, const hd_given *given, hd_arena *arena,
+                       hd_value *value, hd_error *error)
+{
+    if (given->kind != HD_GIVEN_TEXT)
+        return hd_invalid(error, "must be a string");
+    if (attribute->kind == HD_PATH && !given->text[0])
+        return hd_invalid(error, "cannot be empty");
+    const bool joined = attribute->kind == HD_PATH && given->folder && given->text[0] != '/';
+    const size_t size = (joined ? strlen(given->folder) + 1 : 0) + strlen(given->text) + 1;
+    char *text = hd_arena_alloc(arena, size);
+    if (!text)
+        return hd_out_of_memory(error);
+    (void)snprintf(text, size, "%s%s%s", joined ? given->folder : "", joined ? "/" : "",
+                   given->text);
+    value->text = text;
+    return true;
+}
+
+static bool parse_texts(const hd_given *given, hd_arena *arena, hd_value *value, hd_error *error)
+{
+    if (given->kind != HD_GIVEN_LIST || !given->texts || given->count == 0)
+        return hd_invalid(error, "must be a list of one or more strings");
+    const char **texts = hd_arena_alloc(arena, (given->count + 1) * sizeof(const char *));
+    if (!texts)
+        return hd_out_of_memory(error);
+    for (size_t i = 0; i < given->count; i++)
+        if (!(texts[i] = hd_arena_text(arena, given->texts[i])))
+            return hd_out_of_memory(error);
+    value->texts = texts;
+    return true;
+}
+
 bool hd_attribute_parse(const hd_attribute *attribute, const hd_given *given, hd_arena *arena,
                         hd_value *value, hd_error *error)
 {
@@ -72,10 +122,17 @@ bool hd_attribute_parse(const hd_attribute *attribute, const hd_given *given, hd
             return false;
         value->integer = choice;
         return true;
+    case HD_SIZE:
+        return parse_size(given, value, error);
+    case HD_TEXT:
+    case HD_PATH:
+        return parse_text(attribute, given, arena, value, error);
+    case HD_TEXTS:
+        return parse_texts(given, arena, value, error);
     case HD_LIST:
         if (given->kind == HD_GIVEN_NUMBER)
             return parse_list(attribute, &given->number, 1, arena, value, error);
-        if (given->kind != HD_GIVEN_LIST)
+        if (given->kind != HD_GIVEN_LIST || given->texts)
             return hd_invalid(error, "must be a list of whole numbers");
         return parse_list(attribute, given->items, given->count, arena, value, error);
     }

@@ -10,8 +10,16 @@ typedef enum hd_attribute_kind {
     HD_INTEGER, /* a whole number from `least` to `most`, in .integer */
     HD_NUMBER,  /* from `least` to `most`, in .number */
     HD_CHOICE,  /* one of `choices`; its place is in .integer */
+    HD_SIZE,    /* bytes, as a number or as "512M", in .integer */
+    HD_TEXT,    /* in .text; NULL by default */
+    HD_TEXTS,   /* at least one, in .texts, which ends with NULL; NULL by default */
+    HD_PATH,    /* in .text, with the job file's folder before a relative one */
     HD_LIST     /* whole numbers from `least` to `most`, in .list; one number is a list of one */
 } hd_attribute_kind;
+
+/* A path's `fallback`: the folder that is its default. Outside a job file both are NULL, for the
+ * working directory. */
+enum { HD_JOB_FOLDER, HD_OUT_FOLDER, HD_FOLDERS };
 
 typedef struct hd_attribute {
     const char *name;
@@ -32,6 +40,8 @@ typedef union hd_value {
     int64_t integer;
     double number;
     const hd_list *list;
+    const char *text;
+    const char *const *texts;
 } hd_value;
 
 /* A value as the user gave it, before it is checked against its attribute. */
@@ -40,10 +50,18 @@ typedef struct hd_given {
     double number; /* a flag is 0 or 1 */
     const char *text;
     const double *items;
+    const char *const *texts; /* of a list of strings, in place of `items` */
     size_t count;
+    const char *folder; /* that a relative path starts from; NULL for the working directory */
 } hd_given;
 
-hd_value hd_attribute_default(const hd_attribute *attribute);
+/* Whether its strings are taken as they are, also where they start with '$'. */
+static inline bool hd_attribute_is_text(const hd_attribute *attribute)
+{
+    return attribute->kind == HD_TEXT || attribute->kind == HD_TEXTS || attribute->kind == HD_PATH;
+}
+
+hd_value hd_attribute_default(const hd_attribute *attribute, const char *const folders[HD_FOLDERS]);
 
 bool hd_attribute_parse(const hd_attribute *attribute, const hd_given *given, hd_arena *arena,
                         hd_value *value, hd_error *error);

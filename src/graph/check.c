@@ -44,6 +44,23 @@ static uint64_t hash_text(uint64_t hash, const char *text)
     return hd_hash(hash, text, text ? strlen(text) : 0);
 }
 
+static uint64_t hash_value(uint64_t hash, hd_attribute_kind kind, const hd_value *value)
+{
+    if (kind == HD_TEXT)
+        return hash_text(hash, value->text);
+    if (kind == HD_PATH) /* ranks may reach one file by different paths */
+        return hash;
+    if (kind == HD_TEXTS) {
+        for (const char *const *text = value->texts; text && *text; text++)
+            hash = hd_hash(hash, *text, strlen(*text) + 1);
+        return hash;
+    }
+    if (kind != HD_LIST)
+        return hd_hash(hash, value, sizeof *value);
+    return value->list ? hd_hash(hash, value->list->items, value->list->count * sizeof(int64_t))
+                       : hash;
+}
+
 static uint64_t hash_kernel(uint64_t hash, const hd_graph *graph, const hd_kernel *kernel)
 {
     const hd_signature *signature = kernel->signature;
@@ -55,13 +72,8 @@ static uint64_t hash_kernel(uint64_t hash, const hd_graph *graph, const hd_kerne
     hash = hd_hash(hash, result->shape.dim, (size_t)result->shape.ndim * sizeof(int64_t));
     hash = hd_hash(hash, kernel->inputs, kernel->input_count * sizeof(uint32_t));
     hash = hd_hash(hash, kernel->after, kernel->after_count * sizeof(uint32_t));
-    for (uint32_t i = 0; i < signature->attribute_count; i++) {
-        const hd_value *value = &kernel->values[i];
-        if (signature->attributes[i].kind != HD_LIST)
-            hash = hd_hash(hash, value, sizeof *value);
-        else if (value->list)
-            hash = hd_hash(hash, value->list->items, value->list->count * sizeof(int64_t));
-    }
+    for (uint32_t i = 0; i < signature->attribute_count; i++)
+        hash = hash_value(hash, signature->attributes[i].kind, &kernel->values[i]);
     return hash;
 }
 

@@ -66,7 +66,7 @@ bool hd_graph_add(hd_graph *graph, const hd_signature *signature, const char *id
         (id && !(added.id && hd_names_add(&graph->ids, added.id, index))))
         return hd_out_of_memory(error);
     for (uint32_t i = 0; i < signature->attribute_count; i++)
-        added.values[i] = hd_attribute_default(&signature->attributes[i]);
+        added.values[i] = hd_attribute_default(&signature->attributes[i], graph->folders);
     for (uint32_t i = 0; i < results; i++)
         graph->arrays.items[graph->arrays.count++] = (hd_array){.kernel = index};
     graph->kernels.items[graph->kernels.count++] = added;
@@ -121,6 +121,12 @@ static uint32_t find_attribute(const hd_attribute *attributes, size_t count, con
         if (strcmp(attributes[i].name, name) == 0)
             return i;
     return HD_NONE;
+}
+
+const hd_attribute *hd_own_attribute(const hd_signature *signature, const char *name)
+{
+    const uint32_t own = find_attribute(signature->attributes, signature->attribute_count, name);
+    return own == HD_NONE ? NULL : &signature->attributes[own];
 }
 
 static bool refuse_key(const hd_signature *signature, const char *name, hd_error *error)

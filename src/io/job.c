@@ -127,6 +127,22 @@ static bool load(hd_loader *job, hd_error *error)
            (!at[OUTPUTS] || hd_load_outputs(job, at[OUTPUTS], error));
 }
 
+static bool note_folders(hd_loader *job, const char *path, hd_error *error)
+{
+    hd_graph *graph = job->graph;
+    const char *slash = strrchr(path, '/');
+    const char *out_dir = job->options->out_dir;
+    char *folder = hd_arena_text(&graph->arena, path);
+    graph->folders[HD_OUT_FOLDER] = hd_arena_text(&graph->arena, out_dir ? out_dir : ".");
+    if (!folder || !graph->folders[HD_OUT_FOLDER])
+        return hd_out_of_memory(error);
+    if (slash) {
+        folder[HD_MAX(slash - path, 1)] = '\0';
+        graph->folders[HD_JOB_FOLDER] = folder;
+    }
+    return true;
+}
+
 bool hd_job_load(const char *path, const hd_job_options *options, hd_graph *graph,
                  hd_job_facts *facts, hd_error *error)
 {
@@ -134,7 +150,8 @@ bool hd_job_load(const char *path, const hd_job_options *options, hd_graph *grap
     hd_loader job = {.options = options ? options : &defaults, .graph = graph, .facts = facts};
     if (!hd_content_read(path, &job.content, error))
         return false;
-    const bool ok = load(&job, error);
+    const bool ok = note_folders(&job, path, error) && load(&job, error);
+    graph->folders[HD_JOB_FOLDER] = graph->folders[HD_OUT_FOLDER] = NULL;
     hd_names_clear(&job.params);
     hd_arena_clear(&job.arena);
     free(job.content.text);

@@ -18,6 +18,7 @@ typedef struct kernel_loader {
     HD_VECTOR(postponed) postponed;
     HD_VECTOR(uint32_t) arrays;
     HD_VECTOR(double) numbers;
+    HD_VECTOR(const char *) texts;
 } kernel_loader;
 
 /* The keys that are not attributes. */
@@ -91,10 +92,29 @@ static bool read_given(kernel_loader *in, const cJSON *value, hd_given *given, h
     return true;
 }
 
+static bool read_text(kernel_loader *in, const cJSON *value, hd_given *given, hd_error *error)
+{
+    given->folder = in->job->graph->folders[HD_JOB_FOLDER];
+    given->text = cJSON_GetStringValue(value);
+    given->kind = given->text ? HD_GIVEN_TEXT : HD_GIVEN_OTHER;
+    if (!cJSON_IsArray(value))
+        return true;
+    in->texts.count = 0;
+    for (const cJSON *item = value->child; item; item = item->next) {
+        if (!cJSON_IsString(item))
+            return true;
+        if (!hd_vector_push(&in->texts, item->valuestring))
+            return hd_out_of_memory(error);
+    }
+    *given = (hd_given){.kind = HD_GIVEN_LIST, .texts = in->texts.items, .count = in->texts.count};
+    return true;
+}
+
 static bool set_attribute(kernel_loader *in, const cJSON *member, hd_error *error)
 {
     hd_given given = {0};
-    if (!read_given(in, member, &given, error))
+    const hd_attribute *own = hd_own_attribute(&in->op->signature, member->string);
+    if (!(own && hd_attribute_is_text(own) ? read_text : read_given)(in, member, &given, error))
         return hd_fail_in(error, "\"%.100s\"", member->string);
     return hd_graph_set(in->job->graph, in->kernel, member->string, &given, error);
 }
@@ -233,5 +253,6 @@ bool hd_load_kernels(hd_loader *job, const char *at, hd_error *error)
     free(in.postponed.items);
     free(in.arrays.items);
     free(in.numbers.items);
+    free(in.texts.items);
     return ok;
 }

@@ -8,6 +8,10 @@ static hd_text values_of(const hd_attribute *attribute)
                                         [HD_INTEGER] = "integer",
                                         [HD_NUMBER] = "number",
                                         [HD_CHOICE] = "",
+                                        [HD_SIZE] = "size",
+                                        [HD_TEXT] = "string",
+                                        [HD_TEXTS] = "list of strings",
+                                        [HD_PATH] = "path",
                                         [HD_LIST] = "list"};
     hd_text text = {""};
     hd_text_add(&text, "%s", kinds[attribute->kind]);
@@ -19,7 +23,7 @@ static hd_text values_of(const hd_attribute *attribute)
         hd_text_add(&text, ", default %s", attribute->fallback != 0 ? "true" : "false");
     else if (attribute->kind == HD_CHOICE)
         hd_text_add(&text, ", default %s", attribute->choices[(int)attribute->fallback]);
-    else if (attribute->kind != HD_LIST)
+    else if (attribute->kind != HD_LIST && !hd_attribute_is_text(attribute))
         hd_text_add(&text, ", default %g", attribute->fallback);
     return text;
 }
