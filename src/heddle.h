@@ -214,6 +214,19 @@ typedef struct heddle_array_info {
  * smallest ready id first. */
 HEDDLE_API bool heddle_describe_array(heddle_graph *graph, size_t index, heddle_array_info *info);
 
+typedef struct heddle_metrics {
+    uint64_t launches; /* that have ended, on all ranks */
+    double elapsed_s;
+    /* These three follow from the cost model. */
+    double done;   /* the share of the work, from 0 to 1 */
+    double gflops; /* per second, on average so far */
+    double left_s; /* NAN until there is a rate to go by */
+} heddle_metrics;
+
+/* The graph's run as it stands, or else its last one. Not collective, and only rank 0 has them:
+ * false on the others, and before the first run. */
+HEDDLE_API bool heddle_measure(heddle_graph *graph, heddle_metrics *metrics);
+
 /* A few lines of text on the graph's last run: its time, work and files. Only rank 0 has them. */
 HEDDLE_API const char *heddle_summary(heddle_graph *graph);
 

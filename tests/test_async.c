@@ -166,6 +166,27 @@ START_TEST(a_borrowed_input_is_never_written)
 }
 END_TEST
 
+START_TEST(progress_counts_work_and_not_launches)
+{
+    heddle_metrics now;
+    ck_assert(!heddle_measure(graph, &now));
+    const heddle_array first = add_spin("first", 1000, -1);
+    add_spin("long", 1e9, first);
+    heddle_future *started = heddle_future_of(graph, first);
+    expect_ok(heddle_submit(graph, HEDDLE_NORMAL));
+    ck_assert(heddle_future_met(started, INFINITY));
+    ck_assert(heddle_measure(graph, &now) == is_root());
+    while (is_root() && now.launches == 0 && !heddle_ended(graph, 1e-3))
+        heddle_measure(graph, &now);
+    if (is_root()) {
+        ck_assert_double_eq_tol(now.done, 1e-6, 1e-7);
+        ck_assert(now.launches == 1 && now.left_s > now.elapsed_s && now.elapsed_s >= 1e-3);
+        heddle_cancel(graph);
+    }
+    expect_failure(heddle_wait(graph), HEDDLE_FAILED, "cancelled");
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("async");
@@ -177,5 +198,6 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_replay_that_fails_can_run_again);
     tcase_add_test(tests, keep_going_runs_what_does_not_depend_on_a_failure);
     tcase_add_test(tests, a_borrowed_input_is_never_written);
+    tcase_add_test(tests, progress_counts_work_and_not_launches);
     return suite;
 }

@@ -3,4 +3,5 @@ libcore_la_SOURCES += \
 	src/api/check.c \
 	src/api/context.c \
 	src/api/handles.h \
+	src/api/metrics.c \
 	src/api/run.c

@@ -132,6 +132,7 @@ double hd_planner_complete(hd_planner *planner, const hd_completion *completion)
             completion->outcome == HD_RAN_AND_SAID_NO ? HD_NO : HD_YES;
         planner->decided.items[planner->decided.count++] = ticket->decides;
     }
+    planner->done_s += ticket->cost.modelled_s;
     hd_unbook(planner, completion->ticket);
     return ticket->predicted_s;
 }
@@ -149,6 +150,12 @@ bool hd_planner_finished(const hd_planner *planner)
 double hd_planner_flops(const hd_planner *planner)
 {
     return planner->flops;
+}
+
+double hd_planner_progress(const hd_planner *planner)
+{
+    /* Sources can run twice, and guarded launches not at all. */
+    return planner->done_s < planner->work_s ? planner->done_s / planner->work_s : 1;
 }
 
 static void describe_nodes(hd_planner *planner)

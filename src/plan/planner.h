@@ -36,6 +36,9 @@ bool hd_planner_finished(const hd_planner *planner);
 /* The arithmetic of all launches that no verdict guards. */
 double hd_planner_flops(const hd_planner *planner);
 
+/* The share of the modelled work that has completed, from 0 to 1. */
+double hd_planner_progress(const hd_planner *planner);
+
 /* Refuses a program that does not fit in the cluster's memory. Unless all its tiles would fit on
  * any one node, this plans it to the end, taking each prediction as the truth. */
 bool hd_plan_fits(const hd_program *program, const hd_cluster *cluster, hd_error *error);

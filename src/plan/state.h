@@ -81,6 +81,7 @@ struct hd_planner {
     float *estimate_scale; /* for each kernel with `estimated_us`: that over its modelled time */
     uint32_t chains_left;  /* not counting sources that wait for a reader */
     double flops;
+    double work_s, done_s; /* modelled: of all launches, and of those that have completed */
 
     hd_queue queue;
     hd_node_state *nodes;

@@ -74,10 +74,12 @@ static void survey_chain(hd_planner *planner, const hd_stage *stage, uint32_t ch
     }
     if (stage->flags & (is_read ? HD_STAGE_SOURCE : HD_STAGE_ON_DEMAND)) {
         planner->flops += is_read ? launch->flops : 0;
+        planner->work_s += is_read ? hd_launch_seconds(planner, stage, launch) : 0;
         state->step = HD_NONE;
         return;
     }
     const uint32_t steps = launch->steps;
+    const double later_s = path_s;
     for (uint32_t step = steps; step-- > 0;) {
         if (steps > 1)
             hd_stage_describe(stage, state->index, step, launch);
@@ -90,6 +92,7 @@ static void survey_chain(hd_planner *planner, const hd_stage *stage, uint32_t ch
         }
     }
     state->path_s = (float)path_s;
+    planner->work_s += path_s - later_s;
     planner->chains_left++;
 }
 

@@ -37,8 +37,47 @@ void hd_coordinator_begin(hd_coordinator *coordinator)
     coordinator->ranks_left = coordinator->worker->crew->machine->size - 1;
     coordinator->recorded = coordinator->completed;
     coordinator->completed = 0;
+    coordinator->last_op = NULL;
     coordinator->has_news = true;
     coordinator->has_ended = false;
+}
+
+/* A job has few ops, and they come in runs. NULL when out of memory. */
+static hd_op_figures *figures_of_op(hd_coordinator *coordinator, const hd_signature *signature)
+{
+    hd_figures *figures = coordinator->figures;
+    if (coordinator->last_op && coordinator->last_op->signature == signature)
+        return coordinator->last_op;
+    size_t i = 0;
+    while (i < figures->ops.count && figures->ops.items[i].signature != signature)
+        i++;
+    if (i < figures->ops.count ||
+        hd_vector_push(&figures->ops, (hd_op_figures){.signature = signature}))
+        return coordinator->last_op = &figures->ops.items[i];
+    hd_error error;
+    (void)hd_out_of_memory(&error);
+    hd_worker_fail(coordinator->worker, &error);
+    return NULL;
+}
+
+static void count_for_op(hd_coordinator *coordinator, const hd_stage *stage,
+                         const hd_completion *done, double predicted_s)
+{
+    const hd_graph *graph = coordinator->worker->program->graph;
+    hd_op_figures *op = figures_of_op(coordinator, graph->kernels.items[stage->kernel].signature);
+    if (!op)
+        return;
+    const double measured_s = done->end_s - done->start_s;
+    hd_device_figures *device = done->on_gpu ? &op->gpu : &op->cpu;
+    if (device->launches++ == 0)
+        device->first_s = measured_s;
+    if (done->outcome == HD_FAILED)
+        device->failed++;
+    if (stage->device == HD_DEVICE_GPU)
+        op->fallbacks += !done->on_gpu;
+    device->busy_s += measured_s;
+    device->longest_s = HD_MAX(device->longest_s, measured_s);
+    device->predicted_s += predicted_s;
 }
 
 static void count_launch(hd_coordinator *coordinator, uint32_t rank, const hd_completion *done)
@@ -50,6 +89,8 @@ static void count_launch(hd_coordinator *coordinator, uint32_t rank, const hd_co
     const hd_stage *stage = &coordinator->worker->program->stages.items[done->stage];
     hd_kernel_figures *kernel = &figures->kernels[stage->kernel];
     figures->ranks[rank].busy_s += measured_s;
+    if (done->on_gpu)
+        figures->ranks[rank].gpu_busy_s += measured_s;
     kernel->failed += done->outcome == HD_FAILED;
     kernel->skipped += done->outcome == HD_SKIPPED;
     if (stage->flags & HD_STAGE_PLUMBING || done->outcome > HD_FAILED)
@@ -60,6 +101,7 @@ static void count_launch(hd_coordinator *coordinator, uint32_t rank, const hd_co
     kernel->gpu_launches += done->on_gpu;
     figures->ranks[rank].launches++;
     figures->launches++;
+    count_for_op(coordinator, stage, done, predicted_s);
     if (predicted_s > 0)
         figures->accuracy_sum += HD_MIN(predicted_s, measured_s) / HD_MAX(predicted_s, measured_s);
 }
@@ -113,4 +155,11 @@ void hd_coordinator_step(hd_coordinator *coordinator)
     hand_out(coordinator, (hd_header){(stopping ? HD_STOPPING : 0U) |
                                           (coordinator->has_ended ? HD_LAST_MESSAGE : 0U),
                                       0});
+}
+
+double hd_coordinator_progress(const hd_coordinator *coordinator)
+{
+    return coordinator->planner
+               ? hd_planner_progress(coordinator->planner)
+               : (double)coordinator->completed / (double)HD_MAX(coordinator->recorded, 1);
 }

@@ -12,6 +12,7 @@ typedef struct hd_coordinator {
     hd_planner *planner; /* NULL in a replay */
     hd_worker *worker;   /* rank 0's own */
     hd_figures *figures;
+    hd_op_figures *last_op;
     uint32_t *starving; /* for each rank */
     uint32_t all_starving;
     uint32_t ranks_left;          /* others that have not sent their last message */
@@ -33,5 +34,8 @@ void hd_coordinator_hear(hd_coordinator *coordinator, uint32_t rank, hd_header h
 
 /* Plans, and hands every worker its new commands. */
 void hd_coordinator_step(hd_coordinator *coordinator);
+
+/* The share of the run's work that has completed, from 0 to 1. */
+double hd_coordinator_progress(const hd_coordinator *coordinator);
 
 #endif

@@ -28,6 +28,7 @@ hd_run *hd_run_create(hd_machine *machine)
 static void clear_figures(hd_figures *figures)
 {
     free(figures->kernels);
+    free(figures->ops.items);
     free(figures->ranks);
     free(figures->memory);
     *figures = (hd_figures){0};

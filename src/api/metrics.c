@@ -1,0 +1,38 @@
+/* A run's figures while it is under way. */
+#include <math.h>
+
+#include "api/handles.h"
+#include "base/clock.h"
+
+/* The pump's lock is held, unless the run has been waited for. */
+static heddle_metrics measure(const heddle_graph *graph)
+{
+    const hd_run *run = graph->run;
+    const hd_flow *flow = &run->flow;
+    heddle_metrics metrics = {
+        .launches = run->figures.launches, .elapsed_s = run->figures.run_s, .done = graph->has_run};
+    if (run->is_under_way) {
+        const bool finished = atomic_load_explicit(&flow->finished, memory_order_acquire);
+        metrics.elapsed_s = (finished ? flow->finished_s : hd_now()) - flow->worker.epoch_s;
+        metrics.done = finished && !hd_worker_is_stopping(&flow->worker)
+                           ? 1
+                           : hd_coordinator_progress(&flow->coordinator);
+    }
+    const double rate = metrics.elapsed_s > 0 ? metrics.done / metrics.elapsed_s : 0;
+    metrics.gflops = run->figures.flops * rate * 1e-9;
+    metrics.left_s = rate > 0 ? (1 - metrics.done) / rate : NAN;
+    return metrics;
+}
+
+bool heddle_measure(heddle_graph *graph, heddle_metrics *metrics)
+{
+    if (!graph || !graph->run || graph->context->machine.rank != 0)
+        return false;
+    hd_engine *engine = hd_is_submitted(graph) ? graph->context->machine.engine : NULL;
+    if (engine)
+        hd_engine_lock(engine);
+    *metrics = measure(graph);
+    if (engine)
+        hd_engine_unlock(engine);
+    return true;
+}
