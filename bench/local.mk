@@ -36,3 +36,12 @@ EXTRA_DIST += bench/compare.py
 .PHONY: bench
 bench: heddle$(EXEEXT) bench/launches$(EXEEXT) $(BENCH_PEERS)
 	@MPIEXEC='$(MPIEXEC)' python3 $(srcdir)/bench/compare.py . $(ROWS)
+
+EXTRA_DIST += bench/libheddle.py bench/ops.py
+
+# The first python3 on the PATH is often a private one without the system's NumPy and SciPy.
+bench_python = $$(/usr/bin/python3 -c 'import scipy' 2>/dev/null && echo /usr/bin/)python3
+
+.PHONY: bench-ops
+bench-ops: libheddle.la
+	@$(bench_python) -B $(srcdir)/bench/ops.py . $(ROWS)

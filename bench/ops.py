@@ -1,0 +1,163 @@
+"""Times every op at a small and a large size beside NumPy or SciPy, with the same threads.
+
+usage: ops.py BUILD-FOLDER [WORD...]
+
+The words pick rows by their names. Both sides start from arrays in memory and end with a new one.
+heddle's time includes building and planning its graph. Each figure is the best of several runs.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Callable, Sequence
+
+import numpy as np
+import scipy.linalg
+import scipy.special
+
+from libheddle import Attribute, Context, Graph
+
+Inputs = Callable[[int], Sequence[np.ndarray]]
+
+RANDOM = np.random.default_rng(0)
+
+
+@dataclass
+class Row:
+    name: str
+    sizes: tuple[int, int]  # small and large
+    inputs: Inputs  # from a size
+    ours: Callable[..., int]  # adds kernels over the inputs to a Graph, and gives the last
+    theirs: Callable[..., object]  # from the inputs
+    compare: bool = True  # the first results must agree
+
+
+def op(name: str, **attributes: Attribute) -> Callable[..., int]:
+    """One kernel over all of a row's inputs."""
+    return lambda graph, *inputs: graph(name, *inputs, **attributes)
+
+
+def uniform(*shape: int, dtype: type = np.float64) -> np.ndarray:
+    return RANDOM.random(shape, dtype)
+
+
+def vectors(count: int, dtype: type = np.float64) -> Inputs:
+    return lambda n: [uniform(n, dtype=dtype) for _ in range(count)]
+
+
+def squares(count: int, dtype: type = np.float64) -> Inputs:
+    return lambda n: [uniform(n, n, dtype=dtype) for _ in range(count)]
+
+
+def spd(n: int) -> np.ndarray:
+    a = uniform(n, n)
+    return a + a.T + 2 * n * np.eye(n)
+
+
+def generator(name: str, sizes: tuple[int, int], attributes: Callable[[int], dict[str, Attribute]],
+              theirs: Callable[[int], object], compare: bool = True) -> Row:
+    """An op with no inputs, which gets the size in their place."""
+    return Row(name, sizes, lambda n: [np.array(n)],
+               lambda graph, n: graph(name.split()[0], **attributes(int(n))),
+               lambda n: theirs(int(n)), compare)
+
+
+LENGTHS, EDGES = (1000, 1 << 24), (64, 2048)
+
+GENERATORS = [
+    generator("random", LENGTHS, lambda n: {"shape": [n]}, RANDOM.random, False),
+    generator("random normal", LENGTHS, lambda n: {"shape": [n], "dist": "normal"},
+              RANDOM.standard_normal, False),
+    generator("spd", (64, 4096), lambda n: {"n": n}, spd, False),
+    generator("eye", (64, 4096), lambda n: {"n": n}, np.eye),
+    generator("fill", LENGTHS, lambda n: {"shape": [n], "value": 2.0}, partial(np.full, fill_value=2.0)),
+]
+
+ELEMENTWISE = [
+    Row("add", LENGTHS, vectors(2), op("add"), np.add),
+    Row("mul", LENGTHS, vectors(2), op("mul"), np.multiply),
+]
+
+PRODUCTS = [
+    Row("matmul", EDGES, squares(2), op("matmul"), np.matmul),
+    Row("xtwx", (1000, 500_000), lambda n: [uniform(n, 64), uniform(n)], op("xtwx"),
+        lambda x, w: x.T @ (w[:, None] * x)),
+]
+
+SOLVERS = [
+    Row("cholesky", (64, 3072), lambda n: [spd(n)], op("cholesky"),
+        partial(scipy.linalg.cholesky, lower=True)),
+    Row("solve_triangular", EDGES, lambda n: [np.tril(spd(n)), uniform(n, n)],
+        op("solve_triangular"), partial(scipy.linalg.solve_triangular, lower=True)),
+    Row("solve spd", (64, 3072), lambda n: [spd(n), uniform(n)], op("solve", assume="spd"),
+        partial(scipy.linalg.solve, assume_a="pos")),
+]
+
+ROWS = [
+    *GENERATORS,
+    *ELEMENTWISE,
+    *PRODUCTS,
+    *SOLVERS,
+]
+
+
+def best_seconds(work: Callable[[], object]) -> tuple[float, object]:
+    """The best of at least two runs, and of as many as fit in a quarter of a second."""
+    times: list[float] = []
+    while len(times) < 2 or sum(times) < 0.25 and len(times) < 200:
+        result = None
+        start = time.perf_counter()
+        result = work()
+        times.append(time.perf_counter() - start)
+    return min(times), result
+
+
+def require_agreement(name: str, ours: np.ndarray, theirs: object) -> None:
+    expected = np.asarray(theirs[0] if isinstance(theirs, tuple) else theirs, ours.dtype)
+    tolerance = np.finfo(ours.dtype).eps ** 0.5 * np.abs(expected).max()
+    if ours.shape != expected.shape or not np.abs(ours - expected).max() <= tolerance:
+        sys.exit(f"{name}: heddle's result differs from the peer's")
+
+
+def measure(context: Context, row: Row, size: int) -> tuple[float, float]:
+    inputs = row.inputs(size)
+
+    def run() -> np.ndarray:
+        graph = Graph(context)
+        return graph.finish(row.ours(graph, *inputs))[0]
+
+    ours_s, ours = best_seconds(run)
+    theirs_s, theirs = best_seconds(lambda: row.theirs(*inputs))
+    if row.compare:
+        require_agreement(row.name, np.asarray(ours), theirs)
+    # OpenBLAS's threads spin for a while after a call, on the cores that heddle needs next.
+    time.sleep(0.15)
+    return ours_s, theirs_s
+
+
+def main() -> None:
+    if len(sys.argv) < 2:
+        sys.exit(__doc__)
+    words = set(sys.argv[2:])
+    rows = [row for row in ROWS if not words or words & {row.name, *row.name.split()}]
+    if not rows:
+        sys.exit("no row has such a name")
+    threads = int(os.environ.get("OPENBLAS_NUM_THREADS", len(os.sched_getaffinity(0))))
+    context = Context(Path(sys.argv[1]), threads)
+    print(f"{threads} threads, NumPy {np.__version__}, SciPy {scipy.__version__}; times in ms")
+    print(f"{'':28}" + f"{'size':>10}{'heddle':>10}{'peer':>10}{'speed-up':>10}" * 2)
+    for row in rows:
+        line = f"{row.name:28}"
+        for size in row.sizes:
+            ours_s, theirs_s = measure(context, row, size)
+            line += f"{size:10}{ours_s * 1e3:10.3f}{theirs_s * 1e3:10.3f}{theirs_s / ours_s:10.2f}"
+        print(line + ("  slower" if ours_s > theirs_s else ""), flush=True)
+
+
+if __name__ == "__main__":
+    main()
