@@ -46,6 +46,7 @@ Suite *test_suite(void)
     add_generator_tests(suite);
     add_elementwise_tests(suite);
     add_product_tests(suite);
+    add_skinny_tests(suite);
     add_solver_tests(suite);
     tcase_add_test(add_group(suite, "formulas"), the_series_behind_normal_draws_match_libm);
     /* Only CPU runs promise the same bits. */

@@ -4,6 +4,7 @@
 #include <lapacke.h>
 
 #include "ops/matrix.h"
+#include "ops/skinny.h"
 
 /* The rows at which halving stops paying. It never pays for potrf. */
 enum { SMALL_SOLVE = 32, SMALL_GRAM = 256 };
@@ -40,6 +41,9 @@ static void add_column_product(hd_matrix c, float alpha, hd_matrix a, hd_matrix 
 void hd_matrix_multiply(hd_matrix c, float alpha, hd_matrix a, hd_matrix b, bool add)
 {
     if (c.rows == 0 || c.columns == 0)
+        return;
+    if (!c.transposed && a.columns > 0 &&
+        hd_multiply_skinny(&(hd_skinny_product){c, a, b, .alpha = alpha, .add = add}))
         return;
     const bool thin = c.rows == 1 || c.columns == 1;
     if (thin ? c.columns != 1 : c.transposed) {

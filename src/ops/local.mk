@@ -38,6 +38,9 @@ libcore_la_SOURCES += \
 	src/ops/product.h \
 	src/ops/registry.c \
 	src/ops/registry.h \
+	src/ops/skinny.c \
+	src/ops/skinny.h \
+	src/ops/skinny_block.h \
 	src/ops/spin.c \
 	src/ops/spin.h \
 	src/ops/symmetry.c \

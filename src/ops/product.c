@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "ops/elementwise.h"
 #include "ops/matrix.h"
+#include "ops/skinny.h"
 
 /* A block of scaled rows stays in the second-level cache, but is deep enough for gemm. */
 enum { BLOCK_BYTES = 128 << 10, LEAST_BLOCK_ROWS = 256 };
@@ -51,23 +52,31 @@ static void add_weighted(const hd_call *call, hd_matrix c, float alpha, hd_matri
     }
 }
 
-static void multiply(const hd_call *call, hd_matrix c, hd_matrix a, hd_matrix b)
+static void multiply_by_blas(const hd_call *call, const hd_skinny_product *p)
 {
-    const uint32_t flags = call->flags;
-    const bool add = flags & (HD_PRODUCT_ADD | HD_PRODUCT_SUBTRACT);
-    const float alpha = flags & HD_PRODUCT_SUBTRACT ? -1 : 1;
-    if (!(flags & (HD_PRODUCT_WEIGHTED | HD_PRODUCT_LOWER))) {
-        hd_matrix_multiply(c, alpha, a, b, add);
+    if (!p->weights && !p->lower) {
+        hd_matrix_multiply(p->c, p->alpha, p->a, p->b, p->add);
         return;
     }
-    if (!add)
-        hd_matrix_zero(c);
-    if (flags & HD_PRODUCT_WEIGHTED)
-        add_weighted(call, c, alpha, a, b);
+    if (!p->add)
+        hd_matrix_zero(p->c);
+    if (p->weights)
+        add_weighted(call, p->c, p->alpha, p->a, p->b);
     else
-        hd_matrix_add_gram(c, alpha, a);
-    if (flags & HD_PRODUCT_MIRROR)
-        hd_matrix_mirror(c);
+        hd_matrix_add_gram(p->c, p->alpha, p->a);
+}
+
+static void multiply(const hd_call *call, hd_skinny_product *p)
+{
+    if (p->a.columns > 0 && hd_multiply_skinny(p))
+        return;
+    const int64_t size = (int64_t)hd_dtype_size(p->c.dtype);
+    for (int64_t i = 0; i <= p->repeats; i++) {
+        multiply_by_blas(call, p);
+        p->c.data = (char *)p->c.data + p->c_step * size;
+        p->a.data = (char *)p->a.data + p->a_step * size;
+        p->b.data = (char *)p->b.data + p->b_step * size;
+    }
 }
 
 static hd_matrix matrix_in_batch(const hd_view *view, const int64_t *index, bool transposed)
@@ -85,12 +94,32 @@ static bool product(const hd_call *call, hd_error *error)
         return true;
     const hd_view a = hd_broadcast_view(&call->in[0], &out->shape, 2);
     const hd_view b = hd_broadcast_view(&call->in[1], &out->shape, 2);
+    const uint32_t flags = call->flags;
+    hd_skinny_product p = {.alpha = flags & HD_PRODUCT_SUBTRACT ? -1 : 1,
+                           .add = flags & (HD_PRODUCT_ADD | HD_PRODUCT_SUBTRACT),
+                           .lower = flags & HD_PRODUCT_LOWER,
+                           .weights = flags & HD_PRODUCT_WEIGHTED ? call->in[2].data : NULL};
+    /* The batch's longest axis takes one call, which matters where the matrices are tiny. */
+    hd_shape calls = out->shape;
+    int longest = 0;
+    for (int axis = 1; axis < calls.ndim - 2; axis++)
+        longest = calls.dim[axis] >= calls.dim[longest] ? axis : longest;
+    if (calls.ndim > 2) {
+        p.repeats = calls.dim[longest] - 1;
+        p.c_step = out->stride[longest];
+        p.a_step = a.stride[longest];
+        p.b_step = b.stride[longest];
+        calls.dim[longest] = 1;
+    }
     int64_t index[HEDDLE_MAX_DIMS] = {0};
     do {
-        multiply(call, matrix_in_batch(out, index, false),
-                 matrix_in_batch(&a, index, call->flags & HD_PRODUCT_TRANS_A),
-                 matrix_in_batch(&b, index, call->flags & HD_PRODUCT_TRANS_B));
-    } while (hd_index_next(index, &out->shape, out->shape.ndim - 2));
+        p.c = matrix_in_batch(out, index, false);
+        p.a = matrix_in_batch(&a, index, flags & HD_PRODUCT_TRANS_A);
+        p.b = matrix_in_batch(&b, index, flags & HD_PRODUCT_TRANS_B);
+        multiply(call, &p);
+    } while (hd_index_next(index, &calls, calls.ndim - 2));
+    if (flags & HD_PRODUCT_MIRROR)
+        hd_matrix_mirror(hd_matrix_of(out));
     return true;
 }
 

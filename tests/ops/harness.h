@@ -24,6 +24,7 @@ typedef struct tensor {
 void add_generator_tests(Suite *suite);
 void add_elementwise_tests(Suite *suite);
 void add_product_tests(Suite *suite);
+void add_skinny_tests(Suite *suite);
 void add_solver_tests(Suite *suite);
 
 /* A group whose tests each have a context. */

@@ -16,6 +16,8 @@ static const product products[] = {
     {3, 4, 2, .tile = 1},
     {13, 10, 11, .tile = 4},
     {70, 45, 52, .tile = 64},
+    {131, 140, 135, .tile = 256},
+    {40, 50, VECTOR, 128, {1, {3}}, {0, {0}}, {1, {3}}},
     {1, 9, 7, .tile = 4},
     {7, 1, 9, .tile = 4},
     {9, 7, 1, .tile = 4},
@@ -149,9 +151,9 @@ START_TEST(xtwx_is_exactly_symmetric_for_any_weights)
     static const struct {
         int64_t rows, columns;
         int tile;
-    } cases[] = {{1, 1, 4},       {5, 3, 1},      {0, 3, 2},    {4, 0, 2},   {77, 1, 4},
-                 {23, 10, 4},     {3, 9, 4},      {301, 3, 4},  {250, 7, 4}, {50, 16, 32},
-                 {3000, 20, 512}, {40, 270, 512}, {600, 70, 64}};
+    } cases[] = {{1, 1, 4},       {5, 3, 1},      {0, 3, 2},       {4, 0, 2},       {77, 1, 4},
+                 {23, 10, 4},     {3, 9, 4},      {301, 3, 4},     {250, 7, 4},     {50, 16, 32},
+                 {3000, 20, 512}, {40, 270, 512}, {140, 270, 256}, {300, 260, 512}, {600, 70, 64}};
     for (size_t c = 0; c < HD_COUNT(cases); c++) {
         const int64_t rows = cases[c].rows, columns = cases[c].columns;
         const product p = {columns, rows, columns, .tile = cases[c].tile};

@@ -1,0 +1,178 @@
+#include "ops/skinny.h"
+
+#include <stdalign.h>
+
+#include "base/numbers.h"
+
+enum {
+    /* The longest side that counts as short. */
+    SHORT_SIDE = 128,
+    /* A product with a vector is left to gemv above this many elements. */
+    TINY_MATRIX = 1024,
+    /* A panel of B stays in the first-level cache, and a band of A in the second. */
+    PANEL_TERMS = 128,
+    PANEL_BYTES = PANEL_TERMS * 256,
+    BAND_ROWS = 384,
+    MOST_ROWS = 6
+};
+
+/* Some rows of A times a few vectors' width of B. Strides are in elements. */
+typedef struct panel {
+    const void *a, *b;
+    void *c;
+    int64_t a_row, a_term, b_term, c_row;
+    int64_t rows, terms, columns;
+    int64_t diagonal; /* the last column that matters in the first row; one more in each next */
+    float alpha;
+    bool add;
+} panel;
+
+typedef struct kernel {
+    void (*multiply)(const panel *p);
+    void (*pack)(void *to, hd_matrix from, const void *weights);
+    int64_t width;
+} kernel;
+
+#ifdef __x86_64__
+#include <immintrin.h>
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `index` is a name. */
+#define UNROLLED(index, count)                                                                     \
+    _Pragma("GCC unroll 6") for (int64_t index = 0; index < (count); index++)
+
+#define TARGET __attribute__((target("avx512f")))
+#define MOST_VECTORS 4
+#define LOAD_PART(from, mask) OP(maskz_loadu)(mask, from)
+#define STORE_PART(to, mask, value) OP(mask_storeu)(to, mask, value)
+
+#define NAMED(name) name##_512_f64
+#define REAL double
+#define VECTOR __m512d
+#define MASK __mmask8
+#define OP(name) _mm512_##name##_pd
+#define FIRST_LANES(count) (MASK)((1U << (count)) - 1)
+#include "ops/skinny_block.h"
+
+#define NAMED(name) name##_512_f32
+#define REAL float
+#define VECTOR __m512
+#define MASK __mmask16
+#define OP(name) _mm512_##name##_ps
+#define FIRST_LANES(count) (MASK)((1U << (count)) - 1)
+#include "ops/skinny_block.h" /* NOLINT(readability-duplicate-include) */
+
+#undef TARGET
+#undef MOST_VECTORS
+#undef LOAD_PART
+#undef STORE_PART
+#define TARGET __attribute__((target("avx2,fma")))
+#define MOST_VECTORS 2
+#define LOAD_PART(from, mask) OP(maskload)(from, mask)
+#define STORE_PART(to, mask, value) OP(maskstore)(to, mask, value)
+
+#define NAMED(name) name##_256_f64
+#define REAL double
+#define VECTOR __m256d
+#define MASK __m256i
+#define OP(name) _mm256_##name##_pd
+#define FIRST_LANES(count) ((MASK)((__v4di){0, 1, 2, 3} < (count)))
+#include "ops/skinny_block.h" /* NOLINT(readability-duplicate-include) */
+
+#define NAMED(name) name##_256_f32
+#define REAL float
+#define VECTOR __m256
+#define MASK __m256i
+#define OP(name) _mm256_##name##_ps
+#define FIRST_LANES(count) ((MASK)((__v8si){0, 1, 2, 3, 4, 5, 6, 7} < (int)(count)))
+#include "ops/skinny_block.h" /* NOLINT(readability-duplicate-include) */
+
+static const kernel *kernel_for(heddle_dtype dtype, int most_bits)
+{
+    const bool single = dtype == HEDDLE_F32;
+    if (most_bits >= 512 && __builtin_cpu_supports("avx512f"))
+        return single ? &kernel_512_f32 : &kernel_512_f64;
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+        return single ? &kernel_256_f32 : &kernel_256_f64;
+    return NULL;
+}
+#else
+static const kernel *kernel_for(heddle_dtype dtype, int most_bits)
+{
+    (void)dtype;
+    (void)most_bits;
+    return NULL;
+}
+#endif
+
+/* Rows far apart, or a power of two apart, would evict each other from the cache. */
+static bool needs_packing(const hd_skinny_product *product, int64_t rows)
+{
+    const int64_t stride = product->b.stride * (int64_t)hd_dtype_size(product->b.dtype);
+    return product->weights || product->b.transposed ||
+           (rows > 2L * MOST_ROWS && (stride > 2048 || stride % 512 == 0));
+}
+
+/* The panel that starts at `row`, `term` and `column`, in every matrix of the batch. */
+static void multiply_panel(const kernel *with, const hd_skinny_product *product, int64_t row,
+                           int64_t term, int64_t column)
+{
+    const hd_matrix *a = &product->a, *c = &product->c;
+    const int64_t size = (int64_t)hd_dtype_size(c->dtype);
+    panel p = {.a = hd_matrix_at(*a, row, term),
+               .c = hd_matrix_at(*c, row, column),
+               .a_row = a->transposed ? 1 : a->stride,
+               .a_term = a->transposed ? a->stride : 1,
+               .c_row = c->stride,
+               .rows = HD_MIN(BAND_ROWS, c->rows - row),
+               .terms = HD_MIN(PANEL_TERMS, a->columns - term),
+               .columns = HD_MIN(with->width, c->columns - column),
+               .diagonal = product->lower ? row - column : with->width,
+               .alpha = product->alpha,
+               .add = product->add || term > 0};
+    alignas(64) char room[PANEL_BYTES];
+    const hd_matrix packed = {room, p.terms, p.columns, with->width, c->dtype, false};
+    const void *weights = product->weights ? (const char *)product->weights + term * size : NULL;
+    const bool packs = needs_packing(product, p.rows);
+    hd_matrix b = hd_submatrix(product->b, term, column, p.terms, p.columns);
+    p.b_term = packs ? packed.stride : b.stride;
+    for (int64_t i = 0; i <= product->repeats; i++) {
+        if (packs && (i == 0 || product->b_step != 0)) {
+            if (b.transposed)
+                hd_matrix_transpose(packed, hd_transposed(b));
+            if (weights || !b.transposed)
+                with->pack(room, b.transposed ? packed : b, weights);
+        }
+        p.b = packs ? room : b.data;
+        with->multiply(&p);
+        p.a = (const char *)p.a + product->a_step * size;
+        p.c = (char *)p.c + product->c_step * size;
+        b.data = (char *)b.data + product->b_step * size;
+    }
+}
+
+bool hd_multiply_skinny_with(const hd_skinny_product *product, int most_bits)
+{
+    const int64_t rows = product->c.rows, terms = product->a.columns, columns = product->c.columns;
+    const kernel *with = kernel_for(product->c.dtype, most_bits);
+    if (!with)
+        return false;
+    for (int64_t row = 0; row < rows; row += BAND_ROWS)
+        for (int64_t term = 0; term < terms; term += PANEL_TERMS)
+            for (int64_t column = 0; column < columns; column += with->width)
+                if (!product->lower || column < row + BAND_ROWS)
+                    multiply_panel(with, product, row, term, column);
+    return true;
+}
+
+static bool is_skinny(const hd_skinny_product *product)
+{
+    const int64_t rows = product->c.rows, terms = product->a.columns, columns = product->c.columns;
+    if (rows == 1 || columns == 1)
+        return rows * terms * columns <= TINY_MATRIX;
+    return HD_MIN(HD_MIN(rows, columns), terms) <= SHORT_SIDE;
+}
+
+bool hd_multiply_skinny(const hd_skinny_product *product)
+{
+    return is_skinny(product) && hd_multiply_skinny_with(product, 512);
+}

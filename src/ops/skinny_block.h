@@ -1,0 +1,99 @@
+/* The innermost loops of skinny.c, which includes this once for each vector width and dtype.
+ *
+ * It defines NAMED(name), TARGET, REAL, VECTOR, MASK and MOST_VECTORS, and the operations
+ * OP(intrinsic), FIRST_LANES(count), LOAD_PART(from, mask) and STORE_PART(to, mask, value). */
+#define LANES ((int)(sizeof(VECTOR) / sizeof(REAL)))
+
+/* The sums of `rows` × `vectors` stay in registers. Only the last vector can be `partial`. */
+TARGET HD_FORMULA void NAMED(block)(const panel *p, int64_t first, int64_t columns, int rows,
+                                    int vectors, bool partial)
+{
+    const MASK mask = FIRST_LANES((int)columns - (vectors - 1) * LANES);
+    const int64_t a_row = p->a_row, a_term = p->a_term, b_term = p->b_term, c_row = p->c_row;
+    const REAL *a = (const REAL *)p->a + first * a_row, *b = p->b;
+    VECTOR sums[MOST_ROWS][MOST_VECTORS];
+    UNROLLED (row, rows)
+        UNROLLED (v, vectors)
+            sums[row][v] = OP(setzero)();
+    for (int64_t left = p->terms; left > 0; left--, a += a_term, b += b_term) {
+        VECTOR right[MOST_VECTORS];
+        UNROLLED (v, vectors)
+            right[v] = partial && v == vectors - 1 ? LOAD_PART(b + v * LANES, mask)
+                                                   : OP(loadu)(b + v * LANES);
+        UNROLLED (row, rows) {
+            const VECTOR factor = OP(set1)(a[row * a_row]);
+            UNROLLED (v, vectors)
+                sums[row][v] = OP(fmadd)(factor, right[v], sums[row][v]);
+        }
+    }
+    const VECTOR alpha = OP(set1)(p->alpha);
+    const bool add = p->add;
+    REAL *c = (REAL *)p->c + first * c_row;
+    UNROLLED (row, rows)
+        UNROLLED (v, vectors) {
+            REAL *to = c + row * c_row + v * LANES;
+            const VECTOR sum = OP(mul)(alpha, sums[row][v]);
+            if (partial && v == vectors - 1)
+                STORE_PART(to, mask, add ? OP(add)(sum, LOAD_PART(to, mask)) : sum);
+            else
+                OP(storeu)(to, add ? OP(add)(sum, OP(loadu)(to)) : sum);
+        }
+}
+
+TARGET HD_FORMULA void NAMED(rows)(const panel *p, int64_t first, int64_t columns, int rows)
+{
+    if (columns == MOST_VECTORS * LANES)
+        NAMED(block)(p, first, columns, rows, MOST_VECTORS, false);
+    else if (columns <= LANES)
+        NAMED(block)(p, first, columns, rows, 1, true);
+    else if (MOST_VECTORS == 2 || columns <= 2 * LANES)
+        NAMED(block)(p, first, columns, rows, 2, true);
+    else if (columns <= 3 * LANES)
+        NAMED(block)(p, first, columns, rows, 3, true);
+    else
+        NAMED(block)(p, first, columns, rows, MOST_VECTORS, true);
+}
+
+TARGET static void NAMED(multiply)(const panel *p)
+{
+    for (int64_t first = HD_MAX(-p->diagonal, 0), rows = 0; first < p->rows; first += rows) {
+        const int64_t left = p->rows - first;
+        rows = left >= MOST_ROWS && left != 8 ? MOST_ROWS : left >= 4 ? 4 : HD_MIN(left, 2);
+        const int64_t wanted = (p->diagonal + first + rows + LANES - 1) / LANES * LANES;
+        const int64_t columns = HD_MIN(wanted, p->columns);
+        if (rows == MOST_ROWS)
+            NAMED(rows)(p, first, columns, MOST_ROWS);
+        else if (rows == 4)
+            NAMED(rows)(p, first, columns, 4);
+        else if (rows == 2)
+            NAMED(rows)(p, first, columns, 2);
+        else
+            NAMED(rows)(p, first, columns, 1);
+    }
+}
+
+/* Copies rows of B, times their weights, into rows of MOST_VECTORS. `from` may be `to`. */
+TARGET static void NAMED(pack)(void *to, hd_matrix from, const void *weights)
+{
+    for (int64_t term = 0; term < from.rows; term++) {
+        const REAL *row = (const REAL *)from.data + term * from.stride;
+        const VECTOR weight = OP(set1)(weights ? ((const REAL *)weights)[term] : 1);
+        UNROLLED (v, MOST_VECTORS) {
+            const int64_t left = from.columns - v * LANES;
+            if (left > 0)
+                ((VECTOR *)to)[term * MOST_VECTORS + v] =
+                    OP(mul)(weight, left >= LANES ? OP(loadu)(row + v * LANES)
+                                                  : LOAD_PART(row + v * LANES, FIRST_LANES(left)));
+        }
+    }
+}
+
+static const kernel NAMED(kernel) = {NAMED(multiply), NAMED(pack), MOST_VECTORS *LANES};
+
+#undef LANES
+#undef NAMED
+#undef REAL
+#undef VECTOR
+#undef MASK
+#undef OP
+#undef FIRST_LANES

@@ -1,0 +1,66 @@
+/* The CPU's own loops for products, at each vector width: an op reaches only the widest. */
+#include <stdlib.h>
+
+#include "ops/skinny.h"
+#include "tests/ops/harness.h"
+
+/* Small whole numbers, so that every sum is exact. A NaN follows each row. */
+static hd_matrix spaced(heddle_dtype dtype, int64_t rows, int64_t columns, bool transposed)
+{
+    const int64_t length = transposed ? rows : columns, lines = transposed ? columns : rows;
+    void *data = zeros(dtype, matrix(lines, length + 1)).values;
+    for (int64_t i = 0; i < lines * (length + 1); i++)
+        hd_store(dtype == HEDDLE_F32, data, i,
+                 i % (length + 1) == length ? NAN : (double)(lrand48() % 7 - 3));
+    return (hd_matrix){data, rows, columns, length + 1, dtype, transposed};
+}
+
+static void check_product(heddle_dtype dtype, int bits, const int64_t *sides, int variant)
+{
+    const int64_t m = sides[0], k = sides[1], n = sides[2];
+    const hd_matrix w = spaced(dtype, 1, k, false);
+    const hd_skinny_product p = {spaced(dtype, m, n, false),
+                                 spaced(dtype, m, k, variant & 1),
+                                 spaced(dtype, k, n, variant & 2),
+                                 .alpha = -2,
+                                 .add = variant & 4,
+                                 .lower = variant & 8,
+                                 .weights = variant & 16 ? w.data : NULL};
+    const tensor expected = zeros(dtype, matrix(m, n));
+    for (int64_t i = 0; i < m; i++)
+        for (int64_t j = 0; j < n; j++) {
+            double sum = 0;
+            for (int64_t l = 0; l < k; l++)
+                sum += hd_matrix_entry(p.a, i, l) * hd_matrix_entry(p.b, l, j) *
+                       (p.weights ? hd_matrix_entry(w, 0, l) : 1);
+            *at(expected, i, j) = -2 * sum + (p.add ? hd_matrix_entry(p.c, i, j) : 0);
+        }
+    if (!hd_multiply_skinny_with(&p, bits))
+        return;
+    for (int64_t i = 0; i < m; i++)
+        for (int64_t j = 0; j <= n; j++) {
+            const double got = hd_matrix_entry(p.c, i, j);
+            if (j == n ? !isnan(got) : got != *at(expected, i, j) && !(p.lower && j > i))
+                ck_abort_msg("%d bits, %d × %d × %d, variant %d: (%d, %d) is %g", bits, (int)m,
+                             (int)k, (int)n, variant, (int)i, (int)j, got);
+        }
+}
+
+START_TEST(every_block_of_every_width_is_exact)
+{
+    static const int64_t beyond_panels[][3] = {{13, 131, 63}, {390, 2, 70}, {70, 3, 70}};
+    for (int bits = 256; bits <= 512; bits *= 2)
+        for (int variant = 0; variant < 32; variant++) {
+            for (int64_t n = 1; n <= 66; n++)
+                check_product(DTYPE, bits, (const int64_t[]){1 + (n + variant) % 15, 3, n},
+                              variant);
+            for (size_t i = 0; i < HD_COUNT(beyond_panels); i++)
+                check_product(DTYPE, bits, beyond_panels[i], variant);
+        }
+}
+END_TEST
+
+void add_skinny_tests(Suite *suite)
+{
+    add_for_dtypes(add_group(suite, "skinny"), every_block_of_every_width_is_exact);
+}
