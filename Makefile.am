@@ -42,6 +42,7 @@ EXTRA_DIST =
 include tools/local.mk
 include src/base/local.mk
 include src/graph/local.mk
+include src/keeper/local.mk
 include src/ops/local.mk
 include src/plan/local.mk
 include src/run/local.mk

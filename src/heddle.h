@@ -51,7 +51,8 @@ HEDDLE_API heddle *heddle_create(void);
 /* Collective once the context has started. Destroy its graphs first. Accepts NULL. */
 HEDDLE_API void heddle_destroy(heddle *context);
 
-/* The reason for the last failure of the context or its graphs. Valid until the next call. */
+/* The reason for the last failure of the context or its graphs. Valid until the next call. After a
+ * run with "keep-going" it has a line for each kernel that failed. */
 HEDDLE_API const char *heddle_error(const heddle *context);
 
 /* Changes a setting. They have the names and values of the command's options: ("tile", "512").

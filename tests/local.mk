@@ -36,3 +36,6 @@ tests_test_sink_SOURCES = tests/test_sink.c tests/arrays.c
 check_PROGRAMS += tests/test_async
 TESTS += tests/test_async tests/ranks_api.sh
 EXTRA_DIST += tests/ranks_api.sh
+
+TESTS += tests/exec.sh
+EXTRA_DIST += tests/exec.sh

@@ -1,4 +1,5 @@
 #include <stdlib.h>
+#include <string.h>
 
 #include "api/handles.h"
 #include "ops/registry.h"
@@ -23,13 +24,18 @@ void heddle_destroy(heddle *context)
     if (!context)
         return;
     hd_machine_stop(&context->machine);
+    free(context->failures);
     free(context->text);
     free(context);
 }
 
 const char *heddle_error(const heddle *context)
 {
-    return context ? context->error.message : "out of memory";
+    if (!context)
+        return "out of memory";
+    const char *message = context->error.message, *lines = context->failures;
+    const size_t length = strlen(message);
+    return lines && strncmp(lines, message, length) == 0 && lines[length] == '\n' ? lines : message;
 }
 
 heddle_status heddle_configure(heddle *context, const char *name, const char *value)

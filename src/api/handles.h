@@ -12,6 +12,7 @@ struct heddle {
     hd_error environment; /* a bad HEDDLE_<NAME> variable, held until it can be reported */
     hd_machine machine;
     hd_error error;
+    char *failures;          /* the error at full length, while that is its first line */
     char *text;              /* the last answer */
     heddle_graph *submitted; /* a list, oldest first */
 };

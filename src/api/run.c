@@ -1,5 +1,6 @@
 /* Running a graph, and telling what it did. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "api/handles.h"
 #include "base/clock.h"
@@ -91,7 +92,13 @@ heddle_status heddle_wait(heddle_graph *graph)
     while (*link != graph)
         link = &(*link)->next_submitted;
     *link = graph->next_submitted;
-    return conclude(graph, hd_run_finish(graph->run, &context->error));
+    const bool ran = hd_run_finish(graph->run, &context->error);
+    if (!ran) {
+        free(context->failures);
+        context->failures = graph->run->failures;
+        graph->run->failures = NULL;
+    }
+    return conclude(graph, ran);
 }
 
 heddle_status heddle_run(heddle_graph *graph)

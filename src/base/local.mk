@@ -12,6 +12,8 @@ libcore_la_SOURCES += \
 	src/base/numbers.h \
 	src/base/pages.c \
 	src/base/pages.h \
+	src/base/paths.c \
+	src/base/paths.h \
 	src/base/settings.c \
 	src/base/settings.h \
 	src/base/spin.h \

@@ -22,6 +22,14 @@ static bool speaks(heddle *context)
     return heddle_rank(context) == 0;
 }
 
+static void print_failure(const char *lines)
+{
+    for (const char *line = lines, *end = NULL; !end || *end; line = end + 1) {
+        end = strchrnul(line, '\n');
+        (void)fprintf(stderr, "heddle: %.*s\n", (int)(end - line), line);
+    }
+}
+
 static heddle_status run_chosen(const command *chosen, int argc, char **argv, heddle *context)
 {
     arguments given = {0};
@@ -40,7 +48,7 @@ static heddle_status run_chosen(const command *chosen, int argc, char **argv, he
         status = heddle_start(context);
         status = status == HEDDLE_OK ? chosen->run(context, &given) : status;
         if (status != HEDDLE_OK && heddle_rank(context) == 0)
-            (void)fprintf(stderr, "heddle: %s\n", heddle_error(context));
+            print_failure(heddle_error(context));
     }
     clear_arguments(&given);
     return status;

@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/names.h"
+#include "base/paths.h"
 #include "io/files.h"
 
 bool hd_draft_name(hd_draft *draft, const char *path, uint64_t token, hd_error *error)
@@ -41,17 +42,6 @@ static bool refuse(const hd_draft *draft, hd_error *error)
     return false;
 }
 
-static bool make_folders_above(char *path)
-{
-    bool ok = true;
-    for (char *slash = strchr(path + 1, '/'); ok && slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        ok = access(path, F_OK) == 0 || mkdir(path, ACCESSPERMS) == 0 || errno == EEXIST;
-        *slash = '/';
-    }
-    return ok;
-}
-
 static int create_file(const char *path)
 {
     return open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
@@ -67,7 +57,7 @@ bool hd_draft_create(hd_draft *draft, hd_error *error)
         return hd_invalid(error, "cannot write %s: it is %s", draft->path,
                           S_ISDIR(earlier.st_mode) ? "a directory" : "a pipe or a device");
     int file = create_file(draft->temporary);
-    if (file < 0 && errno == ENOENT && make_folders_above(draft->temporary))
+    if (file < 0 && errno == ENOENT && hd_make_folders_above(draft->temporary))
         file = create_file(draft->temporary);
     if (file < 0)
         return refuse(draft, error);

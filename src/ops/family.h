@@ -9,6 +9,7 @@
 extern const hd_op hd_constant_op, hd_random_op, hd_spd_op, hd_eye_op, hd_fill_op;
 extern const hd_op hd_matmul_op, hd_xtwx_op, hd_cholesky_op, hd_solve_triangular_op, hd_solve_op;
 extern const hd_op hd_add_op, hd_mul_op, hd_spin_op;
+extern const hd_op hd_exec_op;
 
 #define HD_ATTRIBUTES(table) .attributes = (table), .attribute_count = HD_COUNT(table)
 

@@ -25,6 +25,7 @@ libcore_la_SOURCES += \
 	src/ops/contraction.h \
 	src/ops/elementwise.c \
 	src/ops/elementwise.h \
+	src/ops/exec.c \
 	src/ops/family.c \
 	src/ops/family.h \
 	src/ops/formulas.h \

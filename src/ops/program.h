@@ -3,6 +3,7 @@
 #define HD_OPS_PROGRAM_H
 
 #include "graph/graph.h"
+#include "keeper/keepers.h"
 #include "ops/stage.h"
 
 enum { HD_MAX_TILES = 1 << 26 };
@@ -32,6 +33,7 @@ typedef struct hd_program {
     uint32_t stage_flags;   /* that any stage has */
     bool has_wide_launches; /* some keep several cores */
     bool has_mixed_priorities;
+    hd_keepers keepers; /* of its exec kernels, during a run */
     hd_arena arena;
 } hd_program;
 

@@ -8,6 +8,7 @@ static const hd_op *const ops[] = {
     &hd_random_op, &hd_spd_op,  &hd_eye_op,      &hd_fill_op,
     &hd_matmul_op, &hd_xtwx_op, &hd_cholesky_op, &hd_solve_triangular_op,
     &hd_solve_op,  &hd_add_op,  &hd_mul_op,      &hd_spin_op,
+    &hd_exec_op,
 };
 
 const hd_op *hd_op_at(size_t index)

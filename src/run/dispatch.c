@@ -67,6 +67,8 @@ static hd_outcome conclude(hd_task *task, const hd_work *work, const hd_error *e
     hd_error named = *error;
     hd_error_prefix(&named, "%s",
                     hd_kernel_text(worker->program->graph, stage_of(task)->kernel).text);
+    if (worker->keep_going)
+        hd_failures_add(&worker->failures, stage_of(task)->kernel, &named);
     (worker->keep_going ? hd_worker_note_failure : hd_worker_fail)(worker, &named);
     return HD_FAILED;
 }

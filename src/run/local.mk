@@ -14,6 +14,8 @@ libcore_la_SOURCES += \
 	src/run/engine.h \
 	src/run/exchange.c \
 	src/run/executor.h \
+	src/run/failures.c \
+	src/run/failures.h \
 	src/run/figures.h \
 	src/run/gpu_loader.c \
 	src/run/gpu_loader.h \

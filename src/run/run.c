@@ -52,6 +52,7 @@ void hd_run_destroy(hd_run *run)
         return;
     hd_run_forget_plan(run);
     clear_figures(&run->figures);
+    free(run->failures);
     hd_channel_close(run->channel);
     free(run);
 }
@@ -251,6 +252,7 @@ bool hd_run_finish(hd_run *run, hd_error *error)
     const hd_graph *graph = run->program.graph;
     hd_engine_await(machine->engine, &run->flow, NULL, INFINITY);
     leave_list(run);
+    hd_keepers_dismiss(&run->program.keepers);
     const double computed_s = hd_now();
     run->figures.run_s = run->flow.finished_s - worker->epoch_s;
     const hd_memory_figures memory = {hd_pool_take_peak(machine->pool), worker->intake.sent_bytes};
@@ -264,6 +266,8 @@ bool hd_run_finish(hd_run *run, hd_error *error)
     if (failed)
         *error = worker->error;
     const bool ran = hd_machine_agree(machine, !failed, error);
+    if (!ran && worker->keep_going && !root.was_stopped)
+        run->failures = hd_failures_gather(&worker->failures, machine, error);
     hd_error later;
     const bool committed = !root.was_stopped && hd_commit_outputs(machine, graph, &run->figures,
                                                                   !ran, ran ? error : &later);

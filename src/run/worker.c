@@ -27,6 +27,7 @@ void hd_worker_clear(hd_worker *worker)
             hd_free_slot(worker, slot);
     free(intake->commands.items);
     free(intake->slots.items);
+    free(worker->failures.list.items);
     free(intake->serials);
     free(intake->completions.items);
     memset(worker, 0, sizeof *worker);

@@ -6,6 +6,7 @@
 #define HD_RUN_WORKER_H
 
 #include "run/crew.h"
+#include "run/failures.h"
 
 /* The part of a worker that only the pump touches. */
 typedef struct hd_intake {
@@ -34,6 +35,7 @@ typedef struct hd_worker {
     atomic_bool any_spoiled; /* some tile here lacks its value */
     atomic_bool failed;      /* this rank has; whoever sets it writes `error` */
     hd_error error;
+    hd_failures failures;
 
     _Alignas(HD_CACHE_LINE) hd_intake intake;
 } hd_worker;

@@ -12,6 +12,7 @@ TEST_EXTENSIONS = .sh
 SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = \
 	export BUILD_DIR='$(abs_builddir)' SOURCE_DIR='$(abs_srcdir)' MPIEXEC='$(MPIEXEC)'; \
+	export HEDDLE_EXEC_KEEPER='$(abs_builddir)/$(keeper_PROGRAMS)'; \
 	export HEDDLE_DATA="$${HEDDLE_DATA:-$(abs_srcdir)/../shared/data}";
 
 # Replaces Automake's rule, which offers no hook that runs after a failure too.
