@@ -68,6 +68,10 @@ static inline hd_matrix hd_matrix_of(const hd_view *view)
 /* The address of -1, 0 or 1, as an f32 (`single`) or an f64: cuBLAS takes its factors so. */
 const void *hd_unit_factor(int value, bool single);
 
+/* Between two views of one shape, with any strides and dtypes. */
+bool hd_gpu_copy_view(const hd_gpu_lane *lane, const hd_view *to, const hd_view *from,
+                      hd_error *error);
+
 /* Fills a packed view with zeros. */
 bool hd_gpu_zero(const hd_gpu_lane *lane, const hd_view *view, hd_error *error);
 

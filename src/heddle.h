@@ -130,6 +130,9 @@ HEDDLE_API heddle_status heddle_set_texts(heddle_graph *graph, heddle_array kern
                                           const char *name, size_t count,
                                           const char *const *values);
 
+/* In a list for "slice", an open end: what null is in a job file. */
+#define HEDDLE_OPEN INT64_MIN
+
 /* Makes `kernel` wait until `earlier` has ended. */
 HEDDLE_API heddle_status heddle_after(heddle_graph *graph, heddle_array kernel,
                                       heddle_array earlier);

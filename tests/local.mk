@@ -14,6 +14,7 @@ tests_test_ops_SOURCES = \
 	tests/ops/harness.c \
 	tests/ops/harness.h \
 	tests/ops/products.c \
+	tests/ops/shapes.c \
 	tests/ops/skinny.c \
 	tests/ops/solvers.c
 

@@ -1,4 +1,5 @@
 /* Building a graph. Every call goes through is_open() and ends in verdict() or handle(). */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -196,7 +197,7 @@ heddle_status heddle_set_list(heddle_graph *graph, heddle_array kernel, const ch
     if (!items)
         (void)hd_out_of_memory(&graph->failure);
     for (size_t i = 0; items && i < count; i++)
-        items[i] = (double)values[i];
+        items[i] = values[i] == HEDDLE_OPEN ? NAN : (double)values[i];
     set(graph, kernel, name, &(hd_given){HD_GIVEN_LIST, .items = items, .count = count});
     free(items);
     return verdict(graph);

@@ -4,6 +4,8 @@ libcore_la_SOURCES += \
 	src/base/bell.c \
 	src/base/bell.h \
 	src/base/clock.h \
+	src/base/compile.h \
+	src/base/dtype.h \
 	src/base/error.c \
 	src/base/error.h \
 	src/base/heap.h \

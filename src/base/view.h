@@ -2,8 +2,8 @@
 #ifndef HD_BASE_VIEW_H
 #define HD_BASE_VIEW_H
 
+#include "base/dtype.h"
 #include "base/text.h"
-#include "heddle.h"
 
 /* No array has more elements, so sizes in bytes cannot overflow. */
 #define HD_MAX_ELEMENTS ((int64_t)1 << 48)
@@ -77,6 +77,15 @@ static inline void *hd_view_at(const hd_view *view, const int64_t *index, int ax
     for (int axis = 0; axis < axes; axis++)
         offset += index[axis] * view->stride[axis];
     return (char *)view->data + offset * (int64_t)hd_dtype_size(view->dtype);
+}
+
+/* The row-major index, in an array of the shape `whole`, of the box's first element. */
+static inline int64_t hd_view_flat_origin(const hd_view *box, const hd_shape *whole)
+{
+    int64_t index = 0;
+    for (int axis = 0; axis < whole->ndim; axis++)
+        index = index * whole->dim[axis] + box->origin[axis];
+    return index;
 }
 
 #endif

@@ -39,6 +39,20 @@ static bool check_number(const hd_attribute *attribute, double number, hd_error 
     return true;
 }
 
+static bool parse_item(const hd_attribute *attribute, double given, int64_t *item, hd_error *error)
+{
+    if (isnan(given)) {
+        *item = HEDDLE_OPEN;
+        return attribute->has_open_ends || hd_invalid(error, "cannot hold null");
+    }
+    if (attribute->has_open_ends)
+        given = fmin(fmax(given, -LARGEST_EXACT), LARGEST_EXACT);
+    if (!check_number(attribute, given, error))
+        return false;
+    *item = (int64_t)given;
+    return true;
+}
+
 static bool parse_list(const hd_attribute *attribute, const double *items, size_t count,
                        hd_arena *arena, hd_value *value, hd_error *error)
 {
@@ -46,9 +60,8 @@ static bool parse_list(const hd_attribute *attribute, const double *items, size_
     if (!list)
         return hd_out_of_memory(error);
     for (; list->count < count; list->count++) {
-        if (!check_number(attribute, items[list->count], error))
+        if (!parse_item(attribute, items[list->count], &list->items[list->count], error))
             return false;
-        list->items[list->count] = (int64_t)items[list->count];
     }
     value->list = list;
     return true;

@@ -29,6 +29,8 @@ typedef struct hd_attribute {
     double least, most; /* no bounds where both are 0 */
     const char *const *choices;
     const char *help;
+    /* A list of a slice's bounds: it may hold HEDDLE_OPEN, and huge items are clamped. */
+    bool has_open_ends;
 } hd_attribute;
 
 typedef struct hd_list {
@@ -49,7 +51,7 @@ typedef struct hd_given {
     enum { HD_GIVEN_FLAG, HD_GIVEN_NUMBER, HD_GIVEN_TEXT, HD_GIVEN_LIST, HD_GIVEN_OTHER } kind;
     double number; /* a flag is 0 or 1 */
     const char *text;
-    const double *items;
+    const double *items;      /* NaN stands for null */
     const char *const *texts; /* of a list of strings, in place of `items` */
     size_t count;
     const char *folder; /* that a relative path starts from; NULL for the working directory */

@@ -1,4 +1,5 @@
 /* Kernels are added as they come. One that names a later kernel is parsed again at the end. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -79,10 +80,10 @@ static bool read_given(kernel_loader *in, const cJSON *value, hd_given *given, h
         return true;
     in->numbers.count = 0;
     for (const cJSON *item = value->child; item; item = item->next) {
-        if (!hd_job_is_number(item))
+        if (!hd_job_is_number(item) && !cJSON_IsNull(item))
             return true;
-        double number = 0;
-        if (!hd_job_number(in->job, item, &number, error))
+        double number = NAN;
+        if (!cJSON_IsNull(item) && !hd_job_number(in->job, item, &number, error))
             return false;
         if (!hd_vector_push(&in->numbers, number))
             return hd_out_of_memory(error);

@@ -9,11 +9,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#ifdef __CUDACC__
-#define HD_FORMULA static __host__ __device__ __forceinline__
-#else
-#define HD_FORMULA static inline __attribute__((always_inline))
-#endif
+#include "base/compile.h"
 
 /* X(NAME, expression in a and b), for any floating type. */
 #define HD_BINARY_FORMULAS(X)                                                                      \

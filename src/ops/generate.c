@@ -1,6 +1,7 @@
-/* Arrays made from nothing: random, spd, eye, fill, and constants. */
+/* Arrays made from nothing: random, spd, eye, fill, size, and constants. */
 #include "ops/generate.h"
 
+#include "ops/copy.h"
 #include "ops/family.h"
 #include "ops/loops.h"
 
@@ -117,7 +118,7 @@ static bool add_generator(const hd_lowering *lowering, hd_pattern pattern, int64
     /* Hashed, so that the streams of neighbouring seeds lie far apart. */
     const generator stage = {
         {pattern, hd_random_bits(0, (uint64_t)seed), value, grid.layout->shape}, grid};
-    uint32_t flags = HD_STAGE_SOURCE | (lowering->is_read ? HD_STAGE_ON_DEMAND : 0);
+    uint32_t flags = HD_STAGE_SOURCE | hd_on_demand(lowering);
     if (lowering->kernel->signature->unlisted)
         flags |= HD_STAGE_PLUMBING;
     return HD_ADD_STAGE(lowering, stage, .rule = generate_rule, .chains = grid.layout->tile_count,
@@ -248,4 +249,44 @@ const hd_op hd_constant_op = {
     .signature = {"constant", "", "a number among a kernel's inputs",
                   HD_ATTRIBUTES(constant_attributes), .unlisted = true, .infer = infer_constant},
     .lower = lower_constant,
+};
+
+static bool count_elements(const hd_graph *graph, const hd_kernel *kernel, int64_t *count,
+                           hd_error *error)
+{
+    const hd_shape *shape = &hd_input(graph, kernel, 0)->shape;
+    const hd_list *axes = kernel->values[0].list;
+    *count = axes ? 1 : hd_shape_size(shape);
+    unsigned seen = 0;
+    for (size_t i = 0; axes && i < axes->count; i++) {
+        int axis = 0;
+        if (!hd_resolve_new_axis(axes->items[i], shape->ndim, &seen, &axis, error))
+            return false;
+        *count *= shape->dim[axis];
+    }
+    return true;
+}
+
+static bool infer_size(const hd_graph *graph, const hd_kernel *kernel, hd_array *results,
+                       hd_error *error)
+{
+    results->dtype = HEDDLE_F64;
+    return count_elements(graph, kernel, &(int64_t){0}, error);
+}
+
+static bool lower_size(const hd_lowering *lowering)
+{
+    int64_t count = 0;
+    return count_elements(lowering->graph, lowering->kernel, &count, lowering->error) &&
+           add_generator(lowering, HD_PATTERN_FILL, 0, (double)count);
+}
+
+static const hd_attribute size_attributes[] = {
+    {"axis", HD_LIST, .help = "the axis or axes to count along; by default all"},
+};
+
+const hd_op hd_size_op = {
+    .signature = {"size", "A", "the number of elements, as an f64 scalar", 1, 1,
+                  HD_ATTRIBUTES(size_attributes), .infer = infer_size},
+    .lower = lower_size,
 };

@@ -7,6 +7,8 @@ libcore_la_SOURCES += \
 	src/ops/op.h \
 	src/ops/program.c \
 	src/ops/program.h \
+	src/ops/copy.h \
+	src/ops/copy_pair.c \
 	src/ops/retile.c \
 	src/ops/routine.h \
 	src/ops/stage.h \
@@ -37,6 +39,10 @@ libcore_la_SOURCES += \
 	src/ops/matrix.h \
 	src/ops/product.c \
 	src/ops/product.h \
+	src/ops/concat.c \
+	src/ops/diagonal.c \
+	src/ops/rearrange.c \
+	src/ops/reshape.c \
 	src/ops/registry.c \
 	src/ops/registry.h \
 	src/ops/skinny.c \

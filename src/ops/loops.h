@@ -4,16 +4,6 @@
 
 #include "ops/formulas.h"
 
-/* Compiles a function for several instruction sets, of which the loader picks one. That happens
- * too early for the thread sanitiser. */
-#if !defined(__x86_64__) || defined(__clang__) || defined(__SANITIZE_THREAD__)
-#define HD_VECTORISED
-#elif __GNUC__ >= 12
-#define HD_VECTORISED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
-#else
-#define HD_VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
-#endif
-
 /* Calls an HD_FORMULA whose first parameter is `single` with a constant there, which gives each
  * dtype a loop of its own. */
 #define HD_FOR_DTYPE(dtype, formula, ...)                                                          \

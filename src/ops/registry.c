@@ -9,6 +9,8 @@ static const hd_op *const ops[] = {
     &hd_matmul_op, &hd_xtwx_op, &hd_cholesky_op, &hd_solve_triangular_op,
     &hd_solve_op,  &hd_add_op,  &hd_mul_op,      &hd_spin_op,
     &hd_exec_op,
+    &hd_copy_op, &hd_cast_op, &hd_transpose_op, &hd_reshape_op, &hd_slice_op,
+    &hd_concat_op, &hd_diag_op, &hd_add_diag_op, &hd_size_op,
 };
 
 const hd_op *hd_op_at(size_t index)

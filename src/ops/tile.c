@@ -71,3 +71,13 @@ hd_extents hd_default_extents(const hd_shape *shape, int64_t tile)
     }
     return extents;
 }
+
+hd_extents hd_run_extents(const hd_shape *shape, int64_t elements)
+{
+    hd_extents extents = {{0}};
+    for (int axis = shape->ndim - 1; axis >= 0; axis--) {
+        extents.of[axis] = clip(elements, shape->dim[axis]);
+        elements /= extents.of[axis];
+    }
+    return extents;
+}

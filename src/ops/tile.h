@@ -63,4 +63,7 @@ uint64_t hd_tile_bytes(hd_tile tile);
  * multiple of `tile`. */
 hd_extents hd_default_extents(const hd_shape *shape, int64_t tile);
 
+/* Tiles of at most `elements`, each of them one run of the array's row-major order. */
+hd_extents hd_run_extents(const hd_shape *shape, int64_t elements);
+
 #endif
