@@ -56,6 +56,7 @@ include gpu/local.mk
 include tests/support/local.mk
 include tests/local.mk
 include tests/cuda_double/local.mk
+include examples/local.mk
 include bench/local.mk
 include jobs/local.mk
 include docs/local.mk

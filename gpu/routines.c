@@ -5,8 +5,16 @@
 #define ADDRESS(routine) &(routine),
 static const hd_gpu_routine *const routines[] = {HD_GPU_ROUTINES(ADDRESS)};
 
+static bool enqueue_own_code(hd_gpu_call *on, hd_error *error)
+{
+    return on->call->routine->cuda(on->call, on->lane->stream, error);
+}
+
 const hd_gpu_routine *hd_gpu_routine_find(const hd_routine *routine)
 {
+    static const hd_gpu_routine own_code = {.name = "own code", .enqueue = enqueue_own_code};
+    if (routine->cuda)
+        return &own_code;
     for (size_t i = 0; i < HD_COUNT(routines); i++)
         if (strcmp(routines[i]->name, routine->name) == 0)
             return routines[i];

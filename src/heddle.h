@@ -56,7 +56,10 @@ HEDDLE_API void heddle_destroy(heddle *context);
 HEDDLE_API const char *heddle_error(const heddle *context);
 
 /* Changes a setting. They have the names and values of the command's options: ("tile", "512").
- * "threads" and "memory" cannot change once a graph has run. */
+ * "threads" and "memory" cannot change once a graph has run.
+ *
+ * ("plugin", "FILE.so") defines a plugin's ops. If that fails on one rank, so does the next
+ * collective call, on all. */
 HEDDLE_API heddle_status heddle_configure(heddle *context, const char *name, const char *value);
 
 /* Collective. Joins the other ranks, and starts MPI if a launcher started this program and the
@@ -195,6 +198,77 @@ HEDDLE_API bool heddle_idle(heddle *context);
 /* Stops a submitted run on all ranks; one rank's call is enough. Launches that have started end
  * first. heddle_wait() then fails, unless the run had already ended. */
 HEDDLE_API void heddle_cancel(heddle_graph *graph);
+
+/* ---- Your own ops ---- */
+
+#define HEDDLE_MAX_INPUTS 16
+#define HEDDLE_MAX_PARAMS 8
+
+/* A whole array or one tile of it, row-major and packed. */
+typedef struct heddle_tile {
+    void *data; /* NULL for a shape rule and a cost; on the device for a CUDA function */
+    heddle_dtype dtype;
+    size_t ndim;
+    int64_t shape[HEDDLE_MAX_DIMS];
+    int64_t origin[HEDDLE_MAX_DIMS]; /* where a mapped op's tile starts in its array */
+    int64_t size;                    /* how many elements */
+} heddle_tile;
+
+typedef struct heddle_call {
+    const heddle_tile *in; /* never write their data */
+    heddle_tile *out;
+    const double *params; /* the kernel's values, in the order of the op's */
+    void *data;           /* the op's */
+    void *stream;         /* a CUDA function's cudaStream_t */
+    char reason[256];     /* for a function that returns false to fill in */
+} heddle_call;
+
+/* An attribute that is a number. With a `fallback` of NAN, each kernel must give it. */
+typedef struct heddle_param {
+    const char *name;
+    double fallback;
+    const char *help;
+} heddle_param;
+
+/* Only `name` and `cpu` are needed. Threads call the functions at the same time, on any rank. They
+ * must not throw, or call heddle. An empty result needs no call. */
+typedef struct heddle_op {
+    const char *name, *help;
+    size_t input_count;
+    heddle_param params[HEDDLE_MAX_PARAMS];
+    /* It is called for each tile of the result, with the same tile of each input, which must have
+     * the result's shape. Otherwise it is called once, with whole arrays. */
+    bool mapped;
+    /* `out` starts with the values of in[0], and takes over its memory if nothing else reads it.
+     * So read them from `out`. Otherwise `out` starts undefined. */
+    bool updates;
+    heddle_dtype dtype; /* of the result, and what the inputs are converted to: f64 or f32 */
+    bool any_dtype;     /* instead: f64 if any input but a constant is, or else f32 */
+    /* Sets out->ndim and out->shape, which start as in[0]'s, or refuses the inputs. */
+    bool (*shape)(heddle_call *call);
+    bool (*cpu)(heddle_call *call);
+    /* Puts the same work on `stream`, whose device is current, and does not wait for it. */
+    bool (*cuda)(heddle_call *call);
+    /* The arithmetic for the whole arrays. Measured times correct it. */
+    double (*flops)(const heddle_call *call);
+    void *data;
+} heddle_op;
+
+/* Copies the op into the context, for its graphs and job files. Every rank defines the same. */
+HEDDLE_API heddle_status heddle_define(heddle *context, const heddle_op *op);
+
+typedef struct heddle_plugin {
+    size_t op_bytes, count;
+    const heddle_op *ops;
+} heddle_plugin;
+
+#define HEDDLE_PLUGIN_SYMBOL heddle_plugin_1
+HEDDLE_API extern const heddle_plugin HEDDLE_PLUGIN_SYMBOL;
+
+/* Makes a shared object a plugin with this array of ops. It needs no library of heddle's. */
+#define HEDDLE_PLUGIN(ops)                                                                         \
+    const heddle_plugin HEDDLE_PLUGIN_SYMBOL = {sizeof(heddle_op),                                 \
+                                                sizeof(ops) / sizeof(heddle_op), ops}
 
 /* ---- Asking ----
  *

@@ -38,5 +38,13 @@ check_PROGRAMS += tests/test_async
 TESTS += tests/test_async tests/ranks_api.sh
 EXTRA_DIST += tests/ranks_api.sh
 
-TESTS += tests/exec.sh
-EXTRA_DIST += tests/exec.sh
+check_PROGRAMS += tests/test_user_ops
+user_code_scripts = tests/exec.sh tests/examples.sh tests/gpu_plugin.sh
+TESTS += tests/test_user_ops $(user_code_scripts)
+EXTRA_DIST += $(user_code_scripts)
+if HAVE_CUDA
+check_LTLIBRARIES += tests/gpu/plugin.la
+tests_gpu_plugin_la_CPPFLAGS = $(gpu_cppflags)
+tests_gpu_plugin_la_LDFLAGS = $(plugin_ldflags)
+tests_gpu_plugin_la_LIBADD = tests/cuda_double/libcuda-double.la
+endif

@@ -24,6 +24,7 @@ void heddle_destroy(heddle *context)
     if (!context)
         return;
     hd_machine_stop(&context->machine);
+    hd_registry_clear(&context->registry);
     free(context->failures);
     free(context->text);
     free(context);
@@ -40,6 +41,8 @@ const char *heddle_error(const heddle *context)
 
 heddle_status heddle_configure(heddle *context, const char *name, const char *value)
 {
+    if (name && value && strcmp(name, "plugin") == 0)
+        return hd_status(context, hd_load_plugin(context, value));
     hd_settings changed = context->settings;
     bool ok = name && value ? hd_settings_set(&changed, name, value, &context->error)
                             : hd_invalid(&context->error, "a setting needs a name and a value");
@@ -54,11 +57,13 @@ heddle_status heddle_configure(heddle *context, const char *name, const char *va
 
 static heddle_status start(heddle *context, int communicator)
 {
-    const bool valid = context->environment.status == HEDDLE_OK;
+    const hd_error *held = context->untold.status ? &context->untold : &context->environment;
+    const bool valid = held->status == HEDDLE_OK;
     if (!hd_machine_connect(&context->machine, communicator, &context->error))
         return context->error.status;
     if (!valid)
-        context->error = context->environment;
+        context->error = *held;
+    context->untold.status = HEDDLE_OK;
     return hd_status(context, hd_machine_agree(&context->machine, valid, &context->error));
 }
 
@@ -127,10 +132,10 @@ heddle_status heddle_topology(heddle *context, bool json, const char **text)
 
 heddle_status heddle_ops(heddle *context, const char *op, const char **text)
 {
-    const hd_op *found = NULL;
-    if (op && !hd_op_find(op, &found, &context->error))
+    hd_op_choice choice = {&context->registry, NULL};
+    if (op && !hd_op_find(&context->registry, op, &choice.op, &context->error))
         return context->error.status;
-    return answer_into(context, hd_print_ops, found, text);
+    return answer_into(context, hd_print_ops, &choice, text);
 }
 
 bool heddle_describe_setting(size_t index, heddle_setting_info *info)

@@ -5,11 +5,14 @@
 #include <stdio.h>
 
 #include "io/job.h"
+#include "ops/registry.h"
 #include "run/run.h"
 
 struct heddle {
     hd_settings settings;
     hd_error environment; /* a bad HEDDLE_<NAME> variable, held until it can be reported */
+    hd_error untold;      /* why a plugin did not load, until the other ranks know */
+    hd_registry registry;
     hd_machine machine;
     hd_error error;
     char *failures;          /* the error at full length, while that is its first line */
@@ -47,6 +50,11 @@ static inline bool hd_is_submitted(const heddle_graph *graph)
 
 /* Fills in the graph's shapes and order, unless it has them. */
 bool hd_check(heddle_graph *graph, hd_error *error);
+
+/* Both set the context's error when they fail. The second is collective, and may fail on some
+ * ranks only. */
+bool hd_load_plugin(heddle *context, const char *path);
+bool hd_has_same_ops(heddle *context);
 
 static inline heddle_status hd_status(const heddle *context, bool ok)
 {

@@ -4,4 +4,5 @@ libcore_la_SOURCES += \
 	src/api/context.c \
 	src/api/handles.h \
 	src/api/metrics.c \
+	src/api/ops.c \
 	src/api/run.c

@@ -65,7 +65,7 @@ heddle_status heddle_submit(heddle_graph *graph, heddle_priority priority)
     if (heddle_start(context) != HEDDLE_OK)
         return error->status;
     const double start_s = hd_now();
-    const bool valid = can_start(graph, priority, error);
+    const bool valid = hd_has_same_ops(context) && can_start(graph, priority, error);
     const hd_run_request request = {&graph->graph,         graph->order,     &context->settings,
                                     (hd_priority)priority, graph->keep_plan, hd_now() - start_s};
     if (!hd_machine_agree(&context->machine, valid, error))

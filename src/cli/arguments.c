@@ -5,7 +5,7 @@
 
 #include "cli/cli.h"
 
-enum { OUT, SET, INPUT, REPORT, QUIET, ORDER, JSON, HELP, OWN_OPTIONS };
+enum { OUT, SET, INPUT, PLUGIN, REPORT, QUIET, ORDER, JSON, HELP, OWN_OPTIONS };
 enum { MOST_OPTIONS = 64, FIRST_CODE = 256 };
 
 typedef struct option_entry {
@@ -17,6 +17,7 @@ static const option_entry own_options[] = {
     [OUT] = {{"out", "DIR", "folder for the outputs, created if absent (default: .)"}, RUN_OPTIONS},
     [SET] = {{"set", "NAME=NUMBER", "override one of the job's params"}, JOB_OPTIONS},
     [INPUT] = {{"input", "NAME=FILE", "read an input from another file"}, JOB_OPTIONS},
+    [PLUGIN] = {{"plugin", "FILE.so", "load ops of your own"}, JOB_OPTIONS | PLUGIN_OPTION},
     [REPORT] = {{"report", "FILE.json", "write what the run did"}, RUN_OPTIONS},
     [QUIET] = {{"quiet", NULL, "print nothing but errors"}, RUN_OPTIONS},
     [ORDER] = {{"order", NULL, "print only the kernel ids, in dependency order"}, ORDER_OPTION},
@@ -65,6 +66,8 @@ static void take_option(size_t index, const char *value, heddle *context, argume
         given->params[given->job.param_count++] = value;
     else if (index == INPUT)
         given->inputs[given->job.input_count++] = value;
+    else if (index == PLUGIN) /* heddle_start() tells all ranks of a failure */
+        (void)heddle_configure(context, "plugin", value);
     else if (index == REPORT)
         given->reports[given->report_count++] = value;
     else if (index == QUIET)

@@ -7,7 +7,14 @@
 #include "heddle.h"
 
 /* The groups of options that a command takes. */
-enum { JOB_OPTIONS = 1, RUN_OPTIONS = 2, SETTING_OPTIONS = 4, ORDER_OPTION = 8, JSON_OPTION = 16 };
+enum {
+    JOB_OPTIONS = 1,
+    RUN_OPTIONS = 2,
+    SETTING_OPTIONS = 4,
+    ORDER_OPTION = 8,
+    JSON_OPTION = 16,
+    PLUGIN_OPTION = 1024
+};
 
 typedef struct arguments {
     const char *operand;

@@ -9,4 +9,5 @@ static heddle_status ops(heddle *context, const arguments *given)
     return status;
 }
 
-const command ops_command = {"ops", "[OP]", "list the ops and their attributes", false, 0, ops};
+const command ops_command = {"ops", "[OP]",        "list the ops and their attributes",
+                             false, PLUGIN_OPTION, ops};

@@ -15,6 +15,8 @@ static const hd_attribute common_attributes[] = {
     [THREADS_PER_GROUP] = {"threads_per_group", HD_INTEGER, .least = 1, .most = INT32_MAX},
 };
 
+static const char *const structure[] = {"in", "id", "op", "after"};
+
 void hd_graph_clear(hd_graph *graph)
 {
     for (size_t i = 0; i < graph->kernels.count; i++)
@@ -123,6 +125,14 @@ static uint32_t find_attribute(const hd_attribute *attributes, size_t count, con
     return HD_NONE;
 }
 
+bool hd_is_common_key(const char *name)
+{
+    for (size_t i = 0; i < HD_COUNT(structure); i++)
+        if (strcmp(structure[i], name) == 0)
+            return true;
+    return find_attribute(common_attributes, HD_COUNT(common_attributes), name) != HD_NONE;
+}
+
 const hd_attribute *hd_own_attribute(const hd_signature *signature, const char *name)
 {
     const uint32_t own = find_attribute(signature->attributes, signature->attribute_count, name);
@@ -131,7 +141,6 @@ const hd_attribute *hd_own_attribute(const hd_signature *signature, const char *
 
 static bool refuse_key(const hd_signature *signature, const char *name, hd_error *error)
 {
-    static const char *const structure[] = {"in", "id", "op", "after"};
     hd_suggestion nearest = {.word = name};
     for (uint32_t i = 0; i < signature->attribute_count; i++)
         hd_suggestion_offer(&nearest, signature->attributes[i].name);

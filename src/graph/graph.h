@@ -81,8 +81,9 @@ struct hd_graph {
     HD_VECTOR(hd_future) futures;
     hd_names ids, output_paths;
     hd_arena arena;
-    const char *folders[HD_FOLDERS]; /* of the job file that is being loaded */
-    bool reads_ahead;                /* some kernel depends on itself or on a later one */
+    const struct hd_registry *registry; /* the ops that its kernels may name */
+    const char *folders[HD_FOLDERS];    /* of the job file that is being loaded */
+    bool reads_ahead;                   /* some kernel depends on itself or on a later one */
 };
 
 void hd_graph_clear(hd_graph *graph);
@@ -100,6 +101,9 @@ bool hd_graph_add_after(hd_graph *graph, uint32_t kernel, uint32_t earlier, hd_e
  * "id", "op", "in" and "after". */
 bool hd_graph_set(hd_graph *graph, uint32_t kernel, const char *name, const hd_given *given,
                   hd_error *error);
+
+/* Whether every kernel has this key, whatever its op. */
+bool hd_is_common_key(const char *name);
 
 /* The op's own attribute of this name, or NULL. */
 const hd_attribute *hd_own_attribute(const hd_signature *signature, const char *name);

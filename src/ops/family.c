@@ -36,6 +36,14 @@ bool hd_require_square(const hd_array *array, const char *name, hd_error *error)
     return true;
 }
 
+const hd_grid *hd_keep_inputs(const hd_lowering *lowering)
+{
+    hd_grid *inputs = hd_lowering_alloc(lowering, lowering->kernel->input_count * sizeof *inputs);
+    for (uint32_t i = 0; inputs && i < lowering->kernel->input_count; i++)
+        inputs[i] = lowering->inputs[i];
+    return inputs;
+}
+
 bool hd_new_result(const hd_lowering *lowering, const hd_extents *extents)
 {
     const hd_array *result = hd_lowered_result(lowering);

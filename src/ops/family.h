@@ -11,7 +11,7 @@ extern const hd_op hd_copy_op, hd_cast_op, hd_transpose_op, hd_slice_op, hd_resh
 extern const hd_op hd_concat_op, hd_diag_op, hd_add_diag_op, hd_size_op;
 extern const hd_op hd_matmul_op, hd_xtwx_op, hd_cholesky_op, hd_solve_triangular_op, hd_solve_op;
 extern const hd_op hd_add_op, hd_mul_op, hd_spin_op;
-extern const hd_op hd_exec_op;
+extern const hd_op hd_exec_op, hd_get_tile_op, hd_from_tiles_op;
 
 #define HD_ATTRIBUTES(table) .attributes = (table), .attribute_count = HD_COUNT(table)
 
@@ -49,6 +49,9 @@ static inline hd_need hd_need_tiles(const hd_lowering *lowering, int64_t rows, i
 {
     return (hd_need){.extents = {{rows, columns}}, .dtype = hd_lowered_result(lowering)->dtype};
 }
+
+/* A copy of the inputs' grids that lives as long as the stages. NULL after a failure. */
+const hd_grid *hd_keep_inputs(const hd_lowering *lowering);
 
 /* Makes the grid of the first result. */
 bool hd_new_result(const hd_lowering *lowering, const hd_extents *extents);

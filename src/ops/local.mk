@@ -16,7 +16,9 @@ libcore_la_SOURCES += \
 	src/ops/tile.h \
 	src/ops/tiler.c \
 	src/ops/tiler.h \
-	src/ops/transfer.c
+	src/ops/transfer.c \
+	src/ops/user_op.c \
+	src/ops/user_op.h
 
 # The op families, and the routines that they share.
 libcore_la_SOURCES += \
@@ -48,6 +50,7 @@ libcore_la_SOURCES += \
 	src/ops/skinny.c \
 	src/ops/skinny.h \
 	src/ops/skinny_block.h \
+	src/ops/single_tiles.c \
 	src/ops/spin.c \
 	src/ops/spin.h \
 	src/ops/symmetry.c \

@@ -1,8 +1,10 @@
 #include "ops/registry.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "ops/family.h"
+#include "ops/user_op.h"
 
 static const hd_op *const ops[] = {
     &hd_random_op, &hd_spd_op,  &hd_eye_op,      &hd_fill_op,
@@ -11,26 +13,57 @@ static const hd_op *const ops[] = {
     &hd_exec_op,
     &hd_copy_op, &hd_cast_op, &hd_transpose_op, &hd_reshape_op, &hd_slice_op,
     &hd_concat_op, &hd_diag_op, &hd_add_diag_op, &hd_size_op,
+    &hd_get_tile_op, &hd_from_tiles_op,
 };
 
-const hd_op *hd_op_at(size_t index)
+const hd_op *hd_op_at(const hd_registry *registry, size_t index)
 {
-    return index < HD_COUNT(ops) ? ops[index] : NULL;
+    if (index < HD_COUNT(ops))
+        return ops[index];
+    index -= HD_COUNT(ops);
+    return registry && index < registry->ops.count ? registry->ops.items[index] : NULL;
 }
 
-bool hd_op_find(const char *name, const hd_op **op, hd_error *error)
+static const hd_op *named(const hd_registry *registry, const char *name)
 {
-    for (size_t i = 0; i < HD_COUNT(ops); i++) {
-        const char *known = ops[i]->signature.name;
-        if (known[0] == name[0] && strcmp(known, name) == 0) {
-            *op = ops[i];
-            return true;
-        }
+    const hd_op *op = NULL;
+    for (size_t i = 0; (op = hd_op_at(registry, i)); i++)
+        if (op->signature.name[0] == name[0] && strcmp(op->signature.name, name) == 0)
+            break;
+    return op;
+}
+
+bool hd_op_find(const hd_registry *registry, const char *name, const hd_op **op, hd_error *error)
+{
+    const hd_op *found = named(registry, name);
+    if (found) {
+        *op = found;
+        return true;
     }
     hd_suggestion suggestion = {.word = name};
-    for (size_t i = 0; i < HD_COUNT(ops); i++)
-        hd_suggestion_offer(&suggestion, ops[i]->signature.name);
+    for (size_t i = 0; hd_op_at(registry, i); i++)
+        hd_suggestion_offer(&suggestion, hd_op_at(registry, i)->signature.name);
     return hd_invalid(error, "unknown op \"%s\"%s", name, hd_suggestion_text(&suggestion).text);
+}
+
+bool hd_registry_add(hd_registry *registry, const heddle_op *definition, hd_error *error)
+{
+    const hd_op *op = NULL;
+    if (!hd_user_op_make(definition, &registry->arena, &op, error))
+        return false;
+    if (named(registry, definition->name))
+        return hd_invalid(error, "there is already an op \"%s\"", definition->name);
+    if (!hd_vector_push(&registry->ops, op))
+        return hd_out_of_memory(error);
+    registry->hash += hd_user_op_hash(op);
+    return true;
+}
+
+void hd_registry_clear(hd_registry *registry)
+{
+    free(registry->ops.items);
+    hd_arena_clear(&registry->arena);
+    *registry = (hd_registry){0};
 }
 
 bool hd_graph_add_constant(hd_graph *graph, double value, uint32_t *array, hd_error *error)

@@ -4,11 +4,21 @@
 
 #include "ops/op.h"
 
+/* The user's own ops, which follow the built-in ones. All zeros is none, and so is NULL. */
+typedef struct hd_registry {
+    HD_VECTOR(const hd_op *) ops;
+    uint64_t hash; /* a sum, since their order does not matter */
+    hd_arena arena;
+} hd_registry;
+
+bool hd_registry_add(hd_registry *registry, const heddle_op *definition, hd_error *error);
+void hd_registry_clear(hd_registry *registry);
+
 /* The listed ops in the order of the manual; NULL past the last. */
-const hd_op *hd_op_at(size_t index);
+const hd_op *hd_op_at(const hd_registry *registry, size_t index);
 
 /* The error suggests the nearest name. */
-bool hd_op_find(const char *name, const hd_op **op, hd_error *error);
+bool hd_op_find(const hd_registry *registry, const char *name, const hd_op **op, hd_error *error);
 
 /* Adds an input, and gives its array. The graph owns the source from here on, also on failure. */
 bool hd_graph_add_input(hd_graph *graph, const char *id, hd_source *source, uint32_t *array,

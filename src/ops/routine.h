@@ -13,6 +13,8 @@ typedef struct hd_routine {
     /* Threads call it at the same time. The caller adds the kernel's name to a failure. One that
      * gives up because of a failure elsewhere returns false with the status HEDDLE_OK. */
     bool (*cpu)(const hd_call *call, hd_error *error);
+    /* Optional: device code of its own, which it puts on a cudaStream_t. */
+    bool (*cuda)(const hd_call *call, void *stream, hd_error *error);
     bool ignores_inputs; /* its inputs must be on the node, but it is given no views of them */
     /* It makes one cheap pass over its tiles, so it is best run right after what makes them. */
     bool streams;

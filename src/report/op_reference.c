@@ -1,7 +1,5 @@
 #include "report/op_reference.h"
 
-#include "ops/registry.h"
-
 static hd_text values_of(const hd_attribute *attribute)
 {
     static const char *const kinds[] = {[HD_FLAG] = "true|false",
@@ -38,13 +36,14 @@ static void print_op(FILE *file, const hd_signature *op)
         (void)fprintf(file, "    %s (%s): %s\n", a->name, values_of(a).text, a->help);
 }
 
-void hd_print_ops(FILE *file, const void *op)
+void hd_print_ops(FILE *file, const void *subject)
 {
-    if (op)
-        print_op(file, &((const hd_op *)op)->signature);
-    for (size_t i = 0; !op && hd_op_at(i); i++) {
+    const hd_op_choice *choice = subject;
+    if (choice->op)
+        print_op(file, &choice->op->signature);
+    for (size_t i = 0; !choice->op && hd_op_at(choice->registry, i); i++) {
         if (i > 0)
             (void)fputc('\n', file);
-        print_op(file, &hd_op_at(i)->signature);
+        print_op(file, &hd_op_at(choice->registry, i)->signature);
     }
 }

@@ -3,7 +3,14 @@
 
 #include <stdio.h>
 
-/* The reference for an hd_op, or for all with NULL, straight from the registry. */
-void hd_print_ops(FILE *file, const void *op);
+#include "ops/registry.h"
+
+typedef struct hd_op_choice {
+    const hd_registry *registry;
+    const hd_op *op; /* NULL for all */
+} hd_op_choice;
+
+/* Prints the reference for an hd_op_choice. */
+void hd_print_ops(FILE *file, const void *subject);
 
 #endif

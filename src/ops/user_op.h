@@ -1,0 +1,14 @@
+/* An op that the user has defined through heddle.h. */
+#ifndef HD_OPS_USER_OP_H
+#define HD_OPS_USER_OP_H
+
+#include "ops/op.h"
+
+/* Checks the definition, and makes an op that lives in the arena. */
+bool hd_user_op_make(const heddle_op *definition, hd_arena *arena, const hd_op **op,
+                     hd_error *error);
+
+/* Of all in the op's definition that ranks can compare. */
+uint64_t hd_user_op_hash(const hd_op *op);
+
+#endif
