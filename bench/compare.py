@@ -16,7 +16,10 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+
+import array_rows
 
 ROUNDS = 5
 CORES = 2
@@ -72,6 +75,19 @@ def cholesky(n: int) -> Row:
                "pdpotrf", [str(BUILD / "bench/peer_pdpotrf"), str(n)], MPIEXEC)
 
 
+def matmul(n: int, peer: str) -> Row:
+    """heddle's time includes making A and B."""
+    return Row(f"`matmul`, n = {n}, {CORES} ranks",
+               lambda: job_seconds(MPIEXEC, "matmul.json", "--set", f"n={n}", "--threads", "1",
+                                   "--device", "cpu"),
+               peer, [str(BUILD / f"bench/peer_{peer}"), str(n)], MPIEXEC)
+
+
+def array_work() -> list[Row]:
+    return [Row(pair.name, partial(lambda command: drive(command)[0], pair.heddle), pair.peer_name,
+                pair.peer) for pair in array_rows.pairings(BUILD, CORES)]
+
+
 def empty_launches(pattern: str) -> Row:
     work = [pattern, "200000"]
     return Row(f"Empty launch, {pattern}, {CORES} threads",
@@ -89,7 +105,7 @@ def duration(seconds: float) -> str:
 def measure(row: Row) -> list[str]:
     if not row.peer or not Path(row.peer[0]).exists():
         own = duration(statistics.median(row.heddle() for _ in range(ROUNDS)))
-        return [row.name, own, f"{row.peer_name} is not installed" if row.peer else "", "", ""]
+        return [row.name, own, f"{row.peer_name} is not installed" if row.peer_name else "", "", ""]
     command = [*(row.launcher or []), *row.peer]
     setting = drive(command)[1]
     pairs = [(row.heddle(), drive([*command, setting])[0]) for _ in range(ROUNDS)]
@@ -103,6 +119,7 @@ def main() -> None:
     os.environ.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
                       OPENBLAS_NUM_THREADS="1", HEDDLE_THREADS=str(CORES))
     rows = [cholesky(6144), cholesky(2048), empty_launches("independent"), empty_launches("chain"),
+            matmul(4096, "pdgemm"), matmul(4096, "dgemm"), *array_work(),
             Row("A small job, start to exit", small_job_seconds)]
     print(output_of([str(BUILD / "heddle"), "topo", "--device", "cpu"]))
     print(f"Medians of {ROUNDS} rounds; the ratio is the peer's time over heddle's, with its range.\n")

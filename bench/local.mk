@@ -30,12 +30,13 @@ CLEANFILES += bench/launches
 bench_launches_SOURCES = bench/launches.c bench/peer.h
 bench_launches_LDADD = libcore.la
 
+EXTRA_DIST += bench/array_rows.py bench/array_work.py bench/peer_arrays.py
 EXTRA_DIST += bench/compare.py
 
 # ROWS picks rows by words of their names.
 .PHONY: bench
-bench: heddle$(EXEEXT) bench/launches$(EXEEXT) $(BENCH_PEERS)
-	@MPIEXEC='$(MPIEXEC)' python3 $(srcdir)/bench/compare.py . $(ROWS)
+bench: heddle$(EXEEXT) libheddle.la bench/launches$(EXEEXT) $(BENCH_PEERS)
+	@MPIEXEC='$(MPIEXEC)' $(bench_python) -B $(srcdir)/bench/compare.py . $(ROWS)
 
 EXTRA_DIST += bench/libheddle.py bench/ops.py
 

@@ -18,10 +18,13 @@ from typing import Callable, Sequence
 
 import numpy as np
 import scipy.linalg
+import scipy.spatial
 import scipy.special
 
+import array_work
 from libheddle import Attribute, Context, Graph
 
+Shape = tuple[int, ...]
 Inputs = Callable[[int], Sequence[np.ndarray]]
 
 RANDOM = np.random.default_rng(0)
@@ -83,10 +86,51 @@ ELEMENTWISE = [
     Row("mul", LENGTHS, vectors(2), op("mul"), np.multiply),
 ]
 
+
+def product(name: str, sizes: tuple[int, int], shapes: Callable[[int], Sequence[Shape]]) -> Row:
+    return Row(f"matmul {name}", sizes, lambda n: [uniform(*shape) for shape in shapes(n)],
+               op("matmul"), np.matmul)
+
+
+def convolution(name: str, sizes: tuple[int, int], shape: Callable[[int], Shape], outputs: int) -> Row:
+    return Row(f"conv2d {name}", sizes,
+               lambda n: [uniform(*of, dtype=np.float32)
+                          for of in (shape(n), (outputs, shape(n)[1], 3, 3), (outputs,))],
+               op("conv2d", pad=1), array_work.convolve)
+
+
 PRODUCTS = [
     Row("matmul", EDGES, squares(2), op("matmul"), np.matmul),
     Row("xtwx", (1000, 500_000), lambda n: [uniform(n, 64), uniform(n)], op("xtwx"),
         lambda x, w: x.T @ (w[:, None] * x)),
+    Row("xtwx unweighted", (1000, 500_000), lambda n: [uniform(n, 64)], op("xtwx"),
+        lambda x: x.T @ x),
+    Row("xtwx wide", (200, 8000), lambda n: [uniform(n, n // 8), uniform(n)], op("xtwx"),
+        lambda x, w: x.T @ (w[:, None] * x)),
+    Row("matmul f32", EDGES, squares(2, np.float32), op("matmul"), np.matmul),
+    product("odd", (61, 1999), lambda n: ((n, n - 22), (n - 22, n + 14))),
+    product("tall", (1000, 500_000), lambda n: ((n, 64), (64, 16))),
+    product("wide", (1000, 500_000), lambda n: ((16, 64), (64, n))),
+    product("deep", (1000, 500_000), lambda n: ((32, n), (n, 32))),
+    product("outer", (64, 4096), lambda n: ((n, 8), (8, n))),
+    product("matrix-vector", (64, 6000), lambda n: ((n, n), (n,))),
+    product("vector-matrix", (64, 6000), lambda n: ((n,), (n, n))),
+    product("dot", LENGTHS, lambda n: ((n,), (n,))),
+    product("batch of 3 × 3", (100, 1_000_000), lambda n: ((n, 3, 3), (n, 3, 3))),
+    product("batch of vectors", (100, 1_000_000), lambda n: ((n, 4, 4), (n, 4, 1))),
+    product("batch of 32 × 32", (4, 10_000), lambda n: ((n, 32, 32), (n, 32, 32))),
+    product("batch by one", (4, 1000), lambda n: ((n, 8, 512), (512, 512))),
+    *(Row(f"cdist in {d}-d", (64, 3000), lambda n, d=d: [uniform(n, d), uniform(n, d)], op("cdist"),
+          scipy.spatial.distance.cdist) for d in (3, 100)),
+    convolution("batch", (1, 32), lambda n: (n, 64, 56, 56), 64),
+    convolution("one image", (16, 1024), lambda n: (1, 3, n, n), 16),
+    convolution("many channels", (16, 512), lambda n: (8, n, 14, 14), 512),
+    *(Row(f"attention {name}", (64, 2048), lambda n: [array_work.normal(1, 8, n, 64) for _ in "qkv"],
+          op("attention", causal=causal), partial(array_work.head_by_head, causal=causal))
+      for name, causal in (("f32", False), ("causal f32", True))),
+    Row("attention one query", (64, 16384),
+        lambda n: [array_work.normal(2, 8, length, 64) for length in (1, n, n)], op("attention"),
+        array_work.whole_batch),
 ]
 
 SOLVERS = [

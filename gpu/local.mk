@@ -50,6 +50,12 @@ gpu_libhost_la_SOURCES = \
 	gpu/ops/elementwise_kernels.h \
 	gpu/ops/generate.c \
 	gpu/ops/generate_kernels.h \
+	gpu/ops/attend.c \
+	gpu/ops/attend_kernels.h \
+	gpu/ops/convolution.c \
+	gpu/ops/convolution_kernels.h \
+	gpu/ops/distance.c \
+	gpu/ops/distance_kernels.h \
 	gpu/ops/product.c \
 	gpu/ops/product_kernels.h \
 	gpu/ops/spin.c \

@@ -33,6 +33,9 @@ typedef struct hd_gpu_routine {
     X(hd_gpu_cholesky)                                                                             \
     X(hd_gpu_copy)                                                                                 \
     X(hd_gpu_generate)                                                                             \
+    X(hd_gpu_attend)                                                                               \
+    X(hd_gpu_convolve)                                                                             \
+    X(hd_gpu_distance)                                                                             \
     X(hd_gpu_product)                                                                              \
     X(hd_gpu_solve_triangle)                                                                       \
     X(hd_gpu_spin)                                                                                 \
@@ -74,6 +77,10 @@ bool hd_gpu_copy_view(const hd_gpu_lane *lane, const hd_view *to, const hd_view 
 
 /* Fills a packed view with zeros. */
 bool hd_gpu_zero(const hd_gpu_lane *lane, const hd_view *view, hd_error *error);
+
+/* The routine "product", with its flags, on views of any strides. */
+bool hd_gpu_multiply(const hd_gpu_lane *lane, hd_view c, hd_view a, hd_view b, uint32_t flags,
+                     hd_error *error);
 
 /* Copies a square matrix's lower triangle to its upper one. */
 bool hd_gpu_mirror(const hd_gpu_lane *lane, hd_matrix matrix, hd_error *error);

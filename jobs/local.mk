@@ -1,3 +1,4 @@
 EXTRA_DIST += \
 	jobs/cholesky.json \
+	jobs/matmul.json \
 	jobs/regression.json

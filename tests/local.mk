@@ -13,6 +13,9 @@ tests_test_ops_SOURCES = \
 	tests/ops/generators.c \
 	tests/ops/harness.c \
 	tests/ops/harness.h \
+	tests/ops/attention.c \
+	tests/ops/convolutions.c \
+	tests/ops/distances.c \
 	tests/ops/products.c \
 	tests/ops/shapes.c \
 	tests/ops/skinny.c \

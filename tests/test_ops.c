@@ -47,6 +47,9 @@ Suite *test_suite(void)
     add_shape_tests(suite);
     add_elementwise_tests(suite);
     add_product_tests(suite);
+    add_distance_tests(suite);
+    add_convolution_tests(suite);
+    add_attention_tests(suite);
     add_skinny_tests(suite);
     add_solver_tests(suite);
     tcase_add_test(add_group(suite, "formulas"), the_series_behind_normal_draws_match_libm);

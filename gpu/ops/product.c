@@ -113,4 +113,12 @@ static bool enqueue_product(hd_gpu_call *on, hd_error *error)
                                    hd_gpu_mirror(on->lane, hd_matrix_of(out), error));
 }
 
+bool hd_gpu_multiply(const hd_gpu_lane *lane, hd_view c, hd_view a, hd_view b, uint32_t flags,
+                     hd_error *error)
+{
+    const hd_call call = {
+        .flags = flags, .in_count = 2, .out_count = 1, .in = (hd_view[]){a, b}, .out = &c};
+    return enqueue_product(&(hd_gpu_call){.call = &call, .lane = lane}, error);
+}
+
 const hd_gpu_routine hd_gpu_product = {.name = "product", .enqueue = enqueue_product};

@@ -14,6 +14,24 @@ enum {
     PARTIAL_FRACTION = 8
 };
 
+/* BLAS counts in 32 bits. */
+enum { LONGEST_EXTENT = 1 << 30 };
+
+/* A tile is longer along one side where both others are short. It follows the default tiling of
+ * the larger matrix that has this side, so that this one is seldom retiled. */
+static int64_t side_extent(int64_t length, int64_t other, int64_t third, int64_t tile)
+{
+    const hd_shape shape = {2, {length, HD_MAX(other, third)}};
+    return HD_MIN(hd_default_extents(&shape, tile).of[0], LONGEST_EXTENT);
+}
+
+hd_sides hd_tile_sides(hd_sides whole, int64_t tile)
+{
+    return (hd_sides){side_extent(whole.rows, whole.inner, whole.columns, tile),
+                      side_extent(whole.inner, whole.rows, whole.columns, tile),
+                      side_extent(whole.columns, whole.rows, whole.inner, tile)};
+}
+
 typedef struct product_stage {
     hd_contraction of;
     uint32_t parts;

@@ -4,6 +4,13 @@
 
 #include "ops/op.h"
 
+/* The lengths of a product, or those of its tiles: (rows × inner) times (inner × columns). */
+typedef struct hd_sides {
+    int64_t rows, inner, columns;
+} hd_sides;
+
+hd_sides hd_tile_sides(hd_sides whole, int64_t tile);
+
 /* out = A B, for grids of at least two axes whose tiles match and whose leading axes broadcast. */
 typedef struct hd_contraction {
     hd_grid a, b, weights, out;

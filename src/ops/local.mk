@@ -22,11 +22,19 @@ libcore_la_SOURCES += \
 
 # The op families, and the routines that they share.
 libcore_la_SOURCES += \
+	src/ops/attend.c \
+	src/ops/attend.h \
+	src/ops/attention.c \
 	src/ops/blas.c \
 	src/ops/cholesky.c \
 	src/ops/cholesky.h \
 	src/ops/contraction.c \
 	src/ops/contraction.h \
+	src/ops/conv2d.c \
+	src/ops/convolution.c \
+	src/ops/convolution.h \
+	src/ops/distance.c \
+	src/ops/distance.h \
 	src/ops/elementwise.c \
 	src/ops/elementwise.h \
 	src/ops/exec.c \
@@ -39,6 +47,8 @@ libcore_la_SOURCES += \
 	src/ops/matmul.c \
 	src/ops/matrix.c \
 	src/ops/matrix.h \
+	src/ops/online_softmax.h \
+	src/ops/window.h \
 	src/ops/product.c \
 	src/ops/product.h \
 	src/ops/concat.c \

@@ -5,29 +5,6 @@
 
 enum { TRANS_A, TRANS_B };
 
-/* BLAS counts in 32 bits. */
-enum { LONGEST_EXTENT = 1 << 30 };
-
-/* The lengths of a product, or those of its tiles: (rows × inner) times (inner × columns). */
-typedef struct sides {
-    int64_t rows, inner, columns;
-} sides;
-
-/* A tile is longer along one side where both others are short. It follows the default tiling of
- * the larger matrix that has this side, so that this one is seldom retiled. */
-static int64_t side_extent(int64_t length, int64_t other, int64_t third, int64_t tile)
-{
-    const hd_shape shape = {2, {length, HD_MAX(other, third)}};
-    return HD_MIN(hd_default_extents(&shape, tile).of[0], LONGEST_EXTENT);
-}
-
-static sides tile_sides(sides whole, int64_t tile)
-{
-    return (sides){side_extent(whole.rows, whole.inner, whole.columns, tile),
-                   side_extent(whole.inner, whole.rows, whole.columns, tile),
-                   side_extent(whole.columns, whole.rows, whole.inner, tile)};
-}
-
 /* An input of matmul, as a batch of matrices with its transposition applied. */
 typedef struct operand {
     hd_shape batch;
@@ -109,13 +86,13 @@ static double matmul_flops(const hd_graph *graph, const hd_kernel *kernel)
 }
 
 typedef struct matmul_tiling {
-    sides matrix;
+    hd_sides matrix;
     hd_extents batch;
 } matmul_tiling;
 
 static matmul_tiling tiling_of(const matmul *product, int64_t tile)
 {
-    const sides whole = {product->a.rows, product->a.columns, product->b.columns};
+    const hd_sides whole = {product->a.rows, product->a.columns, product->b.columns};
     /* Small matrices share a tile: as many as suit the largest of the three. */
     hd_shape largest = product->batch;
     largest.dim[largest.ndim++] =
@@ -123,7 +100,7 @@ static matmul_tiling tiling_of(const matmul *product, int64_t tile)
     largest.dim[largest.ndim++] = whole.rows < HD_MIN(whole.inner, whole.columns)
                                       ? whole.columns
                                       : HD_MAX(whole.inner, whole.columns);
-    return (matmul_tiling){tile_sides(whole, tile), hd_default_extents(&largest, tile)};
+    return (matmul_tiling){hd_tile_sides(whole, tile), hd_default_extents(&largest, tile)};
 }
 
 static void need_matmul_tiles(const hd_lowering *lowering, hd_need *needs)
@@ -205,7 +182,7 @@ static double xtwx_flops(const hd_graph *graph, const hd_kernel *kernel)
 static void need_xtwx_tiles(const hd_lowering *lowering, hd_need *needs)
 {
     const int64_t *x = hd_lowered_input(lowering, 0)->shape.dim;
-    const sides extents = tile_sides((sides){x[1], x[0], x[1]}, lowering->tile);
+    const hd_sides extents = hd_tile_sides((hd_sides){x[1], x[0], x[1]}, lowering->tile);
     for (uint32_t i = 0; i < lowering->kernel->input_count; i++)
         needs[i] = hd_need_tiles(lowering, extents.inner, extents.columns);
 }

@@ -25,6 +25,9 @@ void add_generator_tests(Suite *suite);
 void add_shape_tests(Suite *suite);
 void add_elementwise_tests(Suite *suite);
 void add_product_tests(Suite *suite);
+void add_distance_tests(Suite *suite);
+void add_convolution_tests(Suite *suite);
+void add_attention_tests(Suite *suite);
 void add_skinny_tests(Suite *suite);
 void add_solver_tests(Suite *suite);
 

@@ -153,7 +153,7 @@ START_TEST(xtwx_is_exactly_symmetric_for_any_weights)
         int tile;
     } cases[] = {{1, 1, 4},       {5, 3, 1},      {0, 3, 2},       {4, 0, 2},       {77, 1, 4},
                  {23, 10, 4},     {3, 9, 4},      {301, 3, 4},     {250, 7, 4},     {50, 16, 32},
-                 {3000, 20, 512}, {40, 270, 512}, {140, 270, 256}, {300, 260, 512}, {600, 70, 64}};
+                 {3000, 20, 512}, {40, 270, 512}, {140, 170, 160}, {300, 130, 512}, {600, 70, 64}};
     for (size_t c = 0; c < HD_COUNT(cases); c++) {
         const int64_t rows = cases[c].rows, columns = cases[c].columns;
         const product p = {columns, rows, columns, .tile = cases[c].tile};
