@@ -1,5 +1,7 @@
 #include "report/op_reference.h"
 
+#include <math.h>
+
 static hd_text values_of(const hd_attribute *attribute)
 {
     static const char *const kinds[] = {[HD_FLAG] = "true|false",
@@ -21,7 +23,8 @@ static hd_text values_of(const hd_attribute *attribute)
         hd_text_add(&text, ", default %s", attribute->fallback != 0 ? "true" : "false");
     else if (attribute->kind == HD_CHOICE)
         hd_text_add(&text, ", default %s", attribute->choices[(int)attribute->fallback]);
-    else if (attribute->kind != HD_LIST && !hd_attribute_is_text(attribute))
+    else if (attribute->kind != HD_LIST && !hd_attribute_is_text(attribute) &&
+             !isnan(attribute->fallback))
         hd_text_add(&text, ", default %g", attribute->fallback);
     return text;
 }
