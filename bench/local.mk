@@ -46,3 +46,8 @@ bench_python = $$(/usr/bin/python3 -c 'import scipy' 2>/dev/null && echo /usr/bi
 .PHONY: bench-ops
 bench-ops: libheddle.la
 	@$(bench_python) -B $(srcdir)/bench/ops.py . $(ROWS)
+# It takes no timings, so it is a test too.
+check_PROGRAMS += bench/heft
+TESTS += bench/heft
+bench_heft_SOURCES = bench/heft.c bench/dags.c bench/dags.h
+bench_heft_LDADD = libcore.la

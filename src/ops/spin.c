@@ -10,6 +10,8 @@
  * time does not count, so a shared core delays a spin as it would delay real work. */
 static const double longest_gap = 20e-6;
 
+enum { SMALL_RESULT = 64 };
+
 static void keep_busy(const hd_call *call, double seconds)
 {
     double before = hd_now();
@@ -25,10 +27,12 @@ static bool spin(const hd_call *call, hd_error *error)
     (void)error;
     const hd_spin_params *params = call->params;
     const size_t length = (size_t)call->out->shape.dim[0];
+    /* Writing a large result is part of its time. */
+    const double start_s = length > SMALL_RESULT ? hd_now() : 0;
     if (length > 0)
         memset(call->out->data, 0, length * sizeof(double));
     if (params->seconds > 0)
-        keep_busy(call, params->seconds);
+        keep_busy(call, params->seconds - (length > SMALL_RESULT ? hd_now() - start_s : 0));
     return true;
 }
 

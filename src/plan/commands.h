@@ -43,6 +43,19 @@ typedef HD_VECTOR(uint32_t) hd_stream;
 
 #define HD_WORDS(type) (sizeof(type) / sizeof(uint32_t))
 
+static inline size_t hd_command_words(const uint32_t *command)
+{
+    const hd_launch_command *launch = (const hd_launch_command *)command;
+    return *command == HD_LAUNCH
+               ? HD_WORDS(hd_launch_command) + launch->read_count + launch->write_count
+               : HD_WORDS(hd_slot_command);
+}
+
+/* A busy thread pumps this often, and a worker reports this often, so both go in batches. */
+#define HD_BATCH_SECONDS 20e-6
+/* An idle thread counts as starving, and sleeps, after this long. */
+#define HD_PATIENCE_SECONDS 200e-6
+
 typedef enum hd_outcome {
     HD_RAN,
     HD_RAN_AND_SAID_NO, /* see HD_STAGE_DECIDES */

@@ -26,7 +26,8 @@ bool hd_plan_fits(const hd_program *program, const hd_cluster *cluster, hd_error
         return true;
     hd_predictor *predictor = hd_predictor_create(cluster->node_count);
     hd_planner *planner = NULL;
-    const bool ok = predictor ? hd_planner_create(program, cluster, predictor, &planner, error) &&
+    const bool ok = predictor ? hd_planner_create(program, cluster, predictor, &(hd_style){0},
+                                                  &planner, error) &&
                                     rehearse(planner, error)
                               : hd_out_of_memory(error);
     hd_planner_destroy(planner);

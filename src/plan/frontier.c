@@ -28,10 +28,11 @@ bool hd_offer(hd_planner *planner, uint32_t chain, bool may_follow)
         awaited->waiters = chain;
         return true;
     }
-    const bool follows = may_follow && launch->routine->streams && ready_s > 0;
+    const hd_blueprint *blueprint = planner->style.blueprint;
+    const bool follows = may_follow && !blueprint && launch->routine->streams && ready_s > 0;
     if (state->step > 0 && launch->write_count)
         ready_s = HD_MAX(ready_s, hd_ready_time(planner, launch->writes[0].id));
-    const hd_queued item = {ready_s, state->path_s,
+    const hd_queued item = {ready_s, blueprint ? (float)-blueprint[chain].start_s : state->path_s,
                             (float)hd_launch_seconds(planner, stage, launch), stage->priority,
                             chain};
     return (follows ? hd_queue_push_follower : hd_queue_push)(&planner->queue, item) ||

@@ -3,7 +3,7 @@
 
 static bool has_room_for_command(hd_planner *planner, uint32_t node)
 {
-    return hd_vector_reserve(&planner->nodes[node].stream, HD_WORDS(hd_slot_command)) ||
+    return hd_stream_with_room(planner, node, HD_WORDS(hd_slot_command)) ||
            hd_out_of_memory(planner->error);
 }
 
@@ -29,11 +29,11 @@ bool hd_reserve(hd_planner *planner, uint32_t tile, uint32_t node, uint32_t *slo
     *copy = (hd_copy){.tile = tile, .used = planner->serial};
     if (tile != HD_NONE) {
         /* Behind the first copy, which is the one that is ready soonest. */
-        hd_place *link = &planner->tiles[tile].copies;
+        hd_spot *link = &planner->tiles[tile].copies;
         if (link->node != HD_NONE)
             link = &hd_copy_at(planner, *link)->next;
         copy->next = *link;
-        *link = (hd_place){node, *slot};
+        *link = (hd_spot){node, *slot};
         state->used_bytes += hd_bytes_of(planner, tile);
     }
     issue(planner, node, (hd_slot_command){kept ? HD_KEEP : HD_RESERVE, *slot, tile});
@@ -41,10 +41,10 @@ bool hd_reserve(hd_planner *planner, uint32_t tile, uint32_t node, uint32_t *slo
 }
 
 /* A holder's sends queue behind one another, so a wide fan-out spreads over the holders: a tree. */
-static hd_place best_sender(const hd_planner *planner, uint32_t tile)
+static hd_spot best_sender(const hd_planner *planner, uint32_t tile)
 {
-    hd_place best = planner->tiles[tile].copies;
-    for (hd_place at = hd_copy_at(planner, best)->next; at.node != HD_NONE;
+    hd_spot best = planner->tiles[tile].copies;
+    for (hd_spot at = hd_copy_at(planner, best)->next; at.node != HD_NONE;
          at = hd_copy_at(planner, at)->next)
         if (hd_copy_at(planner, at)->sendable_s < hd_copy_at(planner, best)->sendable_s)
             best = at;
@@ -53,26 +53,26 @@ static hd_place best_sender(const hd_planner *planner, uint32_t tile)
 
 bool hd_bring(hd_planner *planner, uint32_t tile, uint32_t node, bool signal, uint32_t *slot)
 {
-    const hd_place from = best_sender(planner, tile);
+    const hd_spot from = best_sender(planner, tile);
     if (!hd_reserve(planner, signal ? HD_NONE : tile, node, slot) ||
         !has_room_for_command(planner, node) || !has_room_for_command(planner, from.node))
         return false;
     issue(planner, from.node, (hd_slot_command){signal ? HD_SIGNAL : HD_SEND, from.slot, node});
     issue(planner, node, (hd_slot_command){HD_RECEIVE, *slot, from.node});
     hd_copy *original = hd_copy_at(planner, from);
-    hd_copy *copy = hd_copy_at(planner, (hd_place){node, *slot});
+    hd_copy *copy = hd_copy_at(planner, (hd_spot){node, *slot});
     original->sendable_s = HD_MAX(original->sendable_s, planner->now_s) +
                            hd_transfer_seconds(planner, signal ? 0 : hd_bytes_of(planner, tile));
     copy->ready_s = copy->sendable_s = original->sendable_s;
     return true;
 }
 
-void hd_vacate(hd_planner *planner, hd_place place)
+void hd_vacate(hd_planner *planner, hd_spot place)
 {
     hd_node_state *state = &planner->nodes[place.node];
     hd_copy *copy = hd_copy_at(planner, place);
     if (copy->tile != HD_NONE) {
-        hd_place *link = &planner->tiles[copy->tile].copies;
+        hd_spot *link = &planner->tiles[copy->tile].copies;
         while (link->node != place.node)
             link = &hd_copy_at(planner, *link)->next;
         *link = copy->next;
@@ -83,7 +83,7 @@ void hd_vacate(hd_planner *planner, hd_place place)
     state->free_slot = place.slot;
 }
 
-static bool free_copy(hd_planner *planner, hd_place place)
+static bool free_copy(hd_planner *planner, hd_spot place)
 {
     if (!has_room_for_command(planner, place.node))
         return false;
@@ -94,8 +94,8 @@ static bool free_copy(hd_planner *planner, hd_place place)
 
 bool hd_drop_copies(hd_planner *planner, uint32_t tile, uint32_t keeper)
 {
-    for (hd_place at = planner->tiles[tile].copies; at.node != HD_NONE;) {
-        const hd_place next = hd_copy_at(planner, at)->next;
+    for (hd_spot at = planner->tiles[tile].copies; at.node != HD_NONE;) {
+        const hd_spot next = hd_copy_at(planner, at)->next;
         if (at.node != keeper && !free_copy(planner, at))
             return false;
         at = next;
@@ -109,12 +109,12 @@ static uint64_t claim(hd_planner *planner, uint32_t tile, uint32_t node)
     const uint32_t slot = hd_slot_of(planner, tile, node);
     if (slot == HD_NONE)
         return hd_bytes_of(planner, tile);
-    hd_copy_at(planner, (hd_place){node, slot})->used = planner->serial;
+    hd_copy_at(planner, (hd_spot){node, slot})->used = planner->serial;
     return 0;
 }
 
 /* A copy can go if another node has one too, or if its source can make it again. */
-static bool evict(hd_planner *planner, hd_place place)
+static bool evict(hd_planner *planner, hd_spot place)
 {
     const hd_copy *copy = hd_copy_at(planner, place);
     if (copy->tile == HD_NONE || copy->used == planner->serial)
@@ -149,7 +149,7 @@ bool hd_make_room(hd_planner *planner, const hd_launch *launch, uint32_t node, u
     for (size_t tried = 0; state->used_bytes + needed > budget && tried < state->slots.count;
          tried++) {
         state->eviction_hand = (uint32_t)((state->eviction_hand + 1) % state->slots.count);
-        if (!evict(planner, (hd_place){node, state->eviction_hand}))
+        if (!evict(planner, (hd_spot){node, state->eviction_hand}))
             return false;
     }
     *shortfall = HD_MAX(state->used_bytes + needed, budget) - budget;

@@ -8,7 +8,7 @@ static bool classify(hd_planner *planner, const hd_stage *stage, const hd_launch
                      hd_cost *cost)
 {
     /* Users' estimates err in their own ways, so they are corrected apart from the model. */
-    const bool estimated = planner->estimate_scale && planner->estimate_scale[stage->kernel] > 0;
+    const bool estimated = hd_planner_estimate_scale(planner, stage) > 0;
     const uint32_t variant = (stage->device == HD_DEVICE_GPU) + 2U * estimated;
     return hd_predictor_classify(planner->predictor, launch->routine, hd_launch_dtype(launch),
                                  variant, hd_launch_seconds(planner, stage, launch), cost) ||
@@ -20,24 +20,39 @@ static bool is_just_full(const hd_planner *planner, uint32_t node)
     return planner->nodes[node].load[HD_LOW].launches == planner->cluster.nodes[node].cores;
 }
 
-/* Books the launch on its node's timeline, and gives its ticket. */
-static uint32_t book(hd_planner *planner, hd_ticket *ticket, uint32_t width, double ready_s)
+/* Books the launch on its node's timeline, and gives when it would end. */
+static double schedule(hd_planner *planner, hd_ticket *ticket, uint32_t width, double ready_s)
 {
-    const double available_s = hd_available_at(planner, ticket->node, ticket->priority);
-    const double start_s = HD_MAX(ready_s, available_s);
+    hd_node_state *node = &planner->nodes[ticket->node];
+    hd_timeline *timeline = &node->timeline;
     ticket->predicted_s = hd_predict(planner->predictor, &ticket->cost, ticket->node);
-    const uint32_t cores = planner->cluster.nodes[ticket->node].cores;
-    const double seconds = (ticket->predicted_s + DISPATCH_SECONDS) * HD_MIN(width, cores);
-    const double spread_s = seconds / cores;
-    ticket->core_seconds = seconds;
-    ticket->finish_s = start_s + ticket->predicted_s + DISPATCH_SECONDS;
+    const double seconds = ticket->predicted_s + DISPATCH_SECONDS;
+    hd_opening opening = {0};
+    width = HD_MIN(width, timeline->cores);
+    ticket->core_seconds = seconds * width;
+    for (uint32_t core = 0; core < width; core++) {
+        opening = hd_timeline_find(timeline, planner->now_s, ready_s, seconds);
+        hd_timeline_take(timeline, planner->now_s, opening, seconds);
+    }
+    hd_timeline_expect(timeline, planner->now_s, opening.start_s + seconds);
+    if (planner->style.draft)
+        planner->style.draft[ticket->chain] =
+            (hd_blueprint){opening.start_s, (float)seconds, ticket->node};
+    const bool overtakes = node->load[ticket->priority].launches < node->load[HD_LOW].launches;
+    return seconds + (overtakes
+                          ? hd_start_on(planner, ticket->node, ticket->priority, ready_s, seconds)
+                          : opening.start_s);
+}
+
+/* Counts the launch into the loads, and gives its ticket's number. */
+static uint32_t book(hd_planner *planner, const hd_ticket *ticket)
+{
     for (uint32_t priority = 0; priority <= ticket->priority; priority++) {
         hd_load *load = &planner->nodes[ticket->node].load[priority];
-        load->until_s = (load->launches ? HD_MAX(load->until_s, start_s) : start_s) + spread_s;
         load->launches++;
-        load->seconds += seconds;
+        load->seconds += ticket->core_seconds;
         planner->load[priority].launches++;
-        planner->load[priority].seconds += seconds;
+        planner->load[priority].seconds += ticket->core_seconds;
     }
     planner->full_nodes += is_just_full(planner, ticket->node);
     planner->chains[ticket->chain].in_flight++;
@@ -56,28 +71,27 @@ static bool issue_launch(hd_planner *planner, hd_ticket *ticket, const hd_launch
 {
     hd_node_state *node = &planner->nodes[ticket->node];
     const uint32_t count = launch->read_count + launch->write_count;
-    if (!hd_vector_reserve(&node->stream, HD_WORDS(hd_launch_command) + count) ||
-        !hd_vector_reserve(&planner->tickets, 1) ||
+    if (!hd_stream_with_room(planner, ticket->node, HD_WORDS(hd_launch_command) + count) ||
+        !hd_vector_reserve(&node->timeline.ends, 1) || !hd_vector_reserve(&planner->tickets, 1) ||
         (ticket->decides != HD_NONE &&
          !hd_vector_reserve(&planner->decided, planner->tickets.count + 1)))
         return hd_out_of_memory(planner->error);
     double ready_s = 0;
     for (uint32_t i = 0; i < count; i++)
         ready_s = HD_MAX(ready_s, node->slots.items[slots[i] & ~HD_LAST_USE].ready_s);
+    const double end_s = schedule(planner, ticket, launch->cores, ready_s);
     const hd_chain_state *chain = &planner->chains[ticket->chain];
     hd_launch_command *command = (hd_launch_command *)&node->stream.items[node->stream.count];
-    *command =
-        (hd_launch_command){HD_LAUNCH,          book(planner, ticket, launch->cores, ready_s),
-                            ticket->priority,   chain->stage,
-                            chain->index,       step,
-                            launch->read_count, launch->write_count};
+    *command = (hd_launch_command){HD_LAUNCH,          book(planner, ticket), ticket->priority,
+                                   chain->stage,       chain->index,          step,
+                                   launch->read_count, launch->write_count};
     node->stream.count += HD_WORDS(hd_launch_command) + count;
     for (uint32_t i = 0; i < count; i++) {
-        const hd_place place = {ticket->node, slots[i] & ~HD_LAST_USE};
+        const hd_spot place = {ticket->node, slots[i] & ~HD_LAST_USE};
         hd_copy *copy = hd_copy_at(planner, place);
         command->slots[i] = slots[i];
         if (i >= launch->read_count)
-            copy->ready_s = copy->sendable_s = ticket->finish_s;
+            copy->ready_s = copy->sendable_s = end_s;
         if (slots[i] & HD_LAST_USE)
             hd_vacate(planner, place);
     }
@@ -168,7 +182,8 @@ bool hd_issue(hd_planner *planner, uint32_t chain)
                             stage->flags & HD_STAGE_DECIDES ? launch->writes[0].id : HD_NONE};
     if (!classify(planner, stage, launch, &ticket.cost))
         return false;
-    ticket.node = hd_choose_node(planner, stage, launch, &ticket.cost);
+    ticket.node = planner->follows_blueprint ? planner->style.blueprint[chain].node
+                                             : hd_choose_node(planner, stage, launch, &ticket.cost);
     if (!hd_admit(planner, stage, &ticket.node))
         return false;
     for (uint32_t i = 0; i < launch->read_count; i++)
@@ -209,7 +224,7 @@ void hd_unbook(hd_planner *planner, uint32_t number)
         unload(&planner->nodes[ticket->node].load[priority], ticket->core_seconds);
         unload(&planner->load[priority], ticket->core_seconds);
     }
-    planner->now_s = HD_MAX(planner->now_s, ticket->finish_s);
+    planner->now_s = hd_timeline_complete(&planner->nodes[ticket->node].timeline, planner->now_s);
     planner->chains[ticket->chain].in_flight--;
     ticket->chain = planner->free_ticket;
     ticket->node = HD_NONE;

@@ -1,10 +1,15 @@
 libcore_la_SOURCES += \
+	src/plan/blueprint.c \
+	src/plan/blueprint.h \
 	src/plan/cluster.h \
 	src/plan/commands.h \
+	src/plan/cost.h \
 	src/plan/fit.c \
 	src/plan/frontier.c \
 	src/plan/holdings.c \
 	src/plan/issue.c \
+	src/plan/model.c \
+	src/plan/model.h \
 	src/plan/placement.c \
 	src/plan/planner.c \
 	src/plan/planner.h \
@@ -12,5 +17,12 @@ libcore_la_SOURCES += \
 	src/plan/predictor.h \
 	src/plan/queue.c \
 	src/plan/queue.h \
+	src/plan/simulate.c \
+	src/plan/simulate.h \
+	src/plan/simulated_cost.c \
+	src/plan/simulated_intake.c \
+	src/plan/simulation.h \
 	src/plan/state.h \
-	src/plan/survey.c
+	src/plan/survey.c \
+	src/plan/timeline.c \
+	src/plan/timeline.h

@@ -3,16 +3,19 @@
 
 #include "plan/state.h"
 
-enum { SCOUTED_NODES = 4, HOLDERS_TRIED = 3 };
+enum { SCOUTED_NODES = 4, HOLDERS_TRIED = 3, MOST_CANDIDATES = 32 };
+#define SECONDS_PER_CANDIDATE 10e-6
 
-double hd_available_at(const hd_planner *planner, uint32_t node, uint32_t priority)
+double hd_start_on(const hd_planner *planner, uint32_t node, uint32_t priority, double ready_s,
+                   double seconds)
 {
-    const hd_load *load = &planner->nodes[node].load[priority];
-    const uint32_t cores = planner->cluster.nodes[node].cores;
-    if (load->launches < cores)
-        return planner->now_s;
-    /* A node that has fallen behind its predictions still has that work before it. */
-    return HD_MAX(load->until_s, planner->now_s + load->seconds / cores);
+    const hd_node_state *state = &planner->nodes[node];
+    const hd_load *load = &state->load[priority];
+    if (load->launches == state->load[HD_LOW].launches)
+        return hd_timeline_find(&state->timeline, planner->now_s, ready_s, seconds).start_s;
+    /* It overtakes what is booked with a lower priority. */
+    const uint32_t cores = state->timeline.cores;
+    return fmax(ready_s, planner->now_s + (load->launches < cores ? 0 : load->seconds / cores));
 }
 
 bool hd_may_run_on(const hd_planner *planner, const hd_stage *stage, uint32_t node)
@@ -41,10 +44,10 @@ static uint32_t find_lightest(hd_planner *planner, const hd_stage *stage)
         if (seen > SCOUTED_NODES && least < INFINITY &&
             (planner->full_nodes == count || has_free_core(planner, planner->lightest)))
             break;
+        const hd_node_state *state = &planner->nodes[node];
         /* The second term orders the nodes that all have a core free. */
-        const double busy =
-            hd_available_at(planner, node, stage->priority) +
-            1e-3 * planner->nodes[node].load[HD_LOW].seconds / planner->cluster.nodes[node].cores;
+        const double busy = hd_timeline_free_at(&state->timeline, planner->now_s) +
+                            1e-3 * state->load[HD_LOW].seconds / state->timeline.cores;
         if (busy < least && hd_may_run_on(planner, stage, node)) {
             least = busy;
             planner->lightest = node;
@@ -71,11 +74,11 @@ typedef struct arrival {
 static void add_operand(const choice *c, uint32_t tile, bool signal, uint32_t node, arrival *inputs)
 {
     const hd_planner *planner = c->planner;
-    const hd_place first = planner->tiles[tile].copies;
+    const hd_spot first = planner->tiles[tile].copies;
     if (first.node == HD_NONE)
         return;
     const uint32_t slot = hd_slot_of(planner, tile, node);
-    double ready_s = hd_copy_at(planner, slot == HD_NONE ? first : (hd_place){node, slot})->ready_s;
+    double ready_s = hd_copy_at(planner, slot == HD_NONE ? first : (hd_spot){node, slot})->ready_s;
     if (slot == HD_NONE) {
         const double moving_s =
             hd_transfer_seconds(planner, signal ? 0 : hd_bytes_of(planner, tile));
@@ -90,7 +93,7 @@ static void consider(choice *c, uint32_t node)
     if (node == HD_NONE || node == c->node || !hd_may_run_on(c->planner, c->stage, node))
         return;
     const hd_launch *launch = c->launch;
-    arrival inputs = {hd_available_at(c->planner, node, c->stage->priority), 0};
+    arrival inputs = {0, 0};
     for (uint32_t i = 0; i < launch->read_count; i++)
         add_operand(c, launch->reads[i].id, hd_only_signals(c->planner, launch, i), node, &inputs);
     for (uint32_t i = 0; i < launch->write_count; i++)
@@ -99,7 +102,10 @@ static void consider(choice *c, uint32_t node)
     /* A transfer costs both ends time even where it arrives early. And queues always differ by
      * about one launch, which is no reason to break up the pattern that keeps traffic low. */
     const bool moves_away = c->incumbent != HD_NONE && c->incumbent != node;
-    const double score = inputs.ready_s + inputs.moving_s + duration_s * (moves_away ? 2 : 1);
+    const double score =
+        hd_start_on(c->planner, node, c->stage->priority, inputs.ready_s, duration_s) +
+        inputs.moving_s * (c->planner->style.draft ? c->planner->style.aversion : 1) +
+        duration_s * (moves_away ? 2 : 1);
     if (score < c->score) {
         c->score = score;
         c->node = node;
@@ -126,5 +132,10 @@ uint32_t hd_choose_node(hd_planner *planner, const hd_stage *stage, const hd_lau
         consider(&c, planner->tiles[launch->reads[i].id].copies.node);
     const uint32_t lightest = find_lightest(planner, stage);
     consider(&c, lightest);
+    /* A long launch repays a wider search, for a faster node or a gap. */
+    const uint32_t count = planner->cluster.node_count;
+    const double affordable = c.incumbent == HD_NONE ? cost->modelled_s / SECONDS_PER_CANDIDATE : 0;
+    for (uint32_t i = 0; i < count && i < MOST_CANDIDATES && i + 1 < affordable; i++)
+        consider(&c, (planner->scout + i) % count);
     return c.node != HD_NONE ? c.node : lightest;
 }

@@ -1,5 +1,6 @@
 #include "plan/planner.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,7 +12,9 @@
 enum { WINDOW_LAUNCHES = 6, WINDOW_CAP = 256 };
 #define WINDOW_SECONDS 10e-3
 
-enum { STARVATION_SCAN = 256 };
+#define BLUEPRINT_TOLERANCE 0.1
+
+enum { STARVATION_SCAN = 256, LOOKAHEAD_LAUNCHES = 2 };
 
 static bool plan_launch(hd_planner *planner, uint32_t number, float cost_s)
 {
@@ -60,9 +63,20 @@ static bool plan_gang(hd_planner *planner, uint32_t first)
 static bool window_has_room(const hd_planner *planner, uint32_t priority)
 {
     const hd_load *load = &planner->load[priority];
-    return load->launches < WINDOW_LAUNCHES * planner->cores ||
+    return planner->style.draft || load->launches < WINDOW_LAUNCHES * planner->cores ||
            (load->launches < WINDOW_CAP * planner->cores &&
             load->seconds < WINDOW_SECONDS * planner->cores);
+}
+
+/* Launches that will be ready by then compete by priority. Looking a little beyond the first free
+ * core lets an urgent launch book a fast node before side work takes it. */
+static double horizon(const hd_planner *planner)
+{
+    const hd_load *load = &planner->load[HD_LOW];
+    if (planner->style.draft || planner->follows_blueprint)
+        return INFINITY;
+    return hd_timeline_free_at(&planner->nodes[planner->lightest].timeline, planner->now_s) +
+           (load->launches ? LOOKAHEAD_LAUNCHES * load->seconds / load->launches : 0);
 }
 
 static bool could_start_now(hd_planner *planner, uint32_t chain)
@@ -104,7 +118,7 @@ bool hd_planner_advance(hd_planner *planner, uint32_t starving, hd_error *error)
         if (!hd_wake(planner, planner->decided.items[--planner->decided.count]))
             return false;
     for (;;) {
-        if (!hd_queue_advance(&planner->queue, hd_available_at(planner, planner->lightest, HD_LOW)))
+        if (!hd_queue_advance(&planner->queue, horizon(planner)))
             return hd_out_of_memory(error);
         const hd_queued *first = hd_queue_peek(&planner->queue);
         const bool is_busy = planner->load[HD_LOW].launches > 0;
@@ -120,12 +134,25 @@ bool hd_planner_advance(hd_planner *planner, uint32_t starving, hd_error *error)
     }
 }
 
+/* Once its times prove wrong, a blueprint only keeps its say in the order. */
+static void hold_to_blueprint(hd_planner *planner, const hd_ticket *ticket, double measured_s)
+{
+    const double planned_s = planner->style.blueprint[ticket->chain].seconds;
+    if (hd_chain_stage(planner, ticket->chain)->flags & HD_STAGE_PLUMBING)
+        return;
+    planner->blueprint_credit_s += BLUEPRINT_TOLERANCE * planned_s - fabs(measured_s - planned_s);
+    planner->blueprint_credit_s = fmin(planner->blueprint_credit_s, WINDOW_SECONDS);
+    planner->follows_blueprint = planner->blueprint_credit_s > -HD_PATIENCE_SECONDS;
+}
+
 double hd_planner_complete(hd_planner *planner, const hd_completion *completion)
 {
     const hd_ticket *ticket = &planner->tickets.items[completion->ticket];
     if (completion->outcome <= HD_RAN_AND_SAID_NO)
         hd_predictor_learn(planner->predictor, &ticket->cost, ticket->node,
                            completion->end_s - completion->start_s);
+    if (planner->follows_blueprint)
+        hold_to_blueprint(planner, ticket, completion->end_s - completion->start_s);
     if (ticket->decides != HD_NONE) {
         /* After a failure, what it guards is planned so that the failure reaches its readers. */
         planner->tiles[ticket->decides].verdict =
@@ -140,6 +167,15 @@ double hd_planner_complete(hd_planner *planner, const hd_completion *completion)
 hd_stream *hd_planner_stream(hd_planner *planner, uint32_t node)
 {
     return &planner->nodes[node].stream;
+}
+
+bool hd_planner_next_stream(hd_planner *planner, uint32_t *node)
+{
+    if (planner->addressed.count == 0)
+        return false;
+    *node = planner->addressed.items[--planner->addressed.count];
+    planner->nodes[*node].has_news = false;
+    return true;
 }
 
 bool hd_planner_finished(const hd_planner *planner)
@@ -158,10 +194,12 @@ double hd_planner_progress(const hd_planner *planner)
     return planner->done_s < planner->work_s ? planner->done_s / planner->work_s : 1;
 }
 
-static void describe_nodes(hd_planner *planner)
+static bool describe_nodes(hd_planner *planner)
 {
     const uint32_t count = planner->cluster.node_count;
     for (uint32_t node = 0; node < count; node++) {
+        if (!hd_timeline_init(&planner->nodes[node].timeline, planner->cluster.nodes[node].cores))
+            return false;
         planner->nodes[node].free_slot = HD_NONE;
         planner->cores += planner->cluster.nodes[node].cores;
         planner->most_cores = HD_MAX(planner->most_cores, planner->cluster.nodes[node].cores);
@@ -172,6 +210,7 @@ static void describe_nodes(hd_planner *planner)
             planner->grid_columns = columns;
             planner->grid_rows = count / columns;
         }
+    return hd_vector_reserve(&planner->addressed, count);
 }
 
 static bool start(hd_planner *planner)
@@ -184,9 +223,9 @@ static bool start(hd_planner *planner)
     if (!planner->tiles || !planner->chains || !planner->nodes || !planner->slots ||
         !hd_launch_init(&planner->launch, program->most_tiles) ||
         !hd_launch_init(&planner->pulled, program->most_tiles) ||
-        !hd_launch_init(&planner->woken, program->most_tiles) || !hd_survey(planner))
+        !hd_launch_init(&planner->woken, program->most_tiles) || !describe_nodes(planner) ||
+        !hd_survey(planner))
         return hd_out_of_memory(planner->error);
-    describe_nodes(planner);
     for (uint32_t chain = 0; chain < program->chain_count; chain++)
         /* A gang's first chain stands for all. */
         if (planner->chains[chain].step == 0 &&
@@ -197,12 +236,19 @@ static bool start(hd_planner *planner)
 }
 
 bool hd_planner_create(const hd_program *program, const hd_cluster *cluster,
-                       hd_predictor *predictor, hd_planner **planner, hd_error *error)
+                       hd_predictor *predictor, const hd_style *style, hd_planner **planner,
+                       hd_error *error)
 {
     hd_planner *made = malloc(sizeof *made);
     if (!made)
         return hd_out_of_memory(error);
-    *made = (hd_planner){program, *cluster, predictor, error, .free_ticket = HD_NONE};
+    *made = (hd_planner){program,
+                         *cluster,
+                         predictor,
+                         error,
+                         *style,
+                         .follows_blueprint = style->blueprint != NULL,
+                         .free_ticket = HD_NONE};
     if (!start(made)) {
         hd_planner_destroy(made);
         return false;
@@ -216,6 +262,7 @@ void hd_planner_destroy(hd_planner *planner)
     if (!planner)
         return;
     for (uint32_t node = 0; planner->nodes && node < planner->cluster.node_count; node++) {
+        hd_timeline_clear(&planner->nodes[node].timeline);
         free(planner->nodes[node].slots.items);
         free(planner->nodes[node].stream.items);
     }
@@ -225,6 +272,7 @@ void hd_planner_destroy(hd_planner *planner)
     hd_queue_clear(&planner->queue);
     free(planner->tickets.items);
     free(planner->decided.items);
+    free(planner->addressed.items);
     free(planner->estimate_scale);
     free(planner->slots);
     free(planner->nodes);

@@ -12,9 +12,24 @@
 
 typedef struct hd_planner hd_planner;
 
-/* The program, the cluster's nodes and the predictor must outlive the planner. */
+/* One chain's place in a schedule that is made beforehand: see blueprint.h. */
+typedef struct hd_blueprint {
+    double start_s;
+    float seconds;
+    uint32_t node;
+} hd_blueprint;
+
+/* All zeros is the usual way to plan. */
+typedef struct hd_style {
+    const hd_blueprint *blueprint; /* to follow */
+    hd_blueprint *draft;           /* to fill in, by planning with no window */
+    double aversion; /* in a draft: what a transfer counts for besides its delay, over its time */
+} hd_style;
+
+/* All that the arguments point to, but the cluster and the style themselves, must outlive it. */
 bool hd_planner_create(const hd_program *program, const hd_cluster *cluster,
-                       hd_predictor *predictor, hd_planner **planner, hd_error *error);
+                       hd_predictor *predictor, const hd_style *style, hd_planner **planner,
+                       hd_error *error);
 void hd_planner_destroy(hd_planner *planner);
 
 /* Plans until the window is full. With `starving` cores idle for lack of work, it adds up to as
@@ -26,6 +41,18 @@ bool hd_planner_advance(hd_planner *planner, uint32_t starving, hd_error *error)
 
 /* The commands issued to `node` so far. The caller empties it. */
 hd_stream *hd_planner_stream(hd_planner *planner, uint32_t node);
+
+/* Finds a node that has had commands since it was last found. False where there is none. */
+bool hd_planner_next_stream(hd_planner *planner, uint32_t *node);
+
+/* What `estimated_us` makes of the modelled times of a stage's launches, or 0 without it. */
+double hd_planner_estimate_scale(const hd_planner *planner, const hd_stage *stage);
+
+/* What a launch usually reports, for rehearsals and simulations. */
+static inline hd_outcome hd_expected_outcome(const hd_stage *stage)
+{
+    return stage->flags & HD_STAGE_DECIDES ? HD_RAN_AND_SAID_NO : HD_RAN;
+}
 
 /* Gives the time that was predicted for the launch. */
 double hd_planner_complete(hd_planner *planner, const hd_completion *completion);

@@ -4,10 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define FLOPS_PER_SECOND 40e9 /* in f64 */
-#define BYTES_PER_SECOND 20e9
-#define CALL_SECONDS 50e-9
-
 /* Sizes are octaves of modelled time, upward from 2^-25 s. */
 enum { SIZES = 32, SMALLEST_EXPONENT = -25, SAMPLES = 8 };
 
@@ -70,16 +66,10 @@ void hd_predictor_destroy(hd_predictor *predictor)
     free(predictor);
 }
 
-double hd_modelled_seconds(const hd_program *program, const hd_launch *launch)
+void hd_predictor_assume(hd_predictor *predictor, uint32_t node, double slowness)
 {
-    uint64_t bytes = 0;
-    for (uint32_t i = 0; i < hd_launch_input_count(launch); i++)
-        bytes += program->tile_bytes.items[launch->reads[i].id];
-    for (uint32_t i = 0; i < launch->write_count; i++)
-        bytes += program->tile_bytes.items[launch->writes[i].id];
-    const double width = (double)hd_dtype_size(hd_launch_dtype(launch));
-    return CALL_SECONDS + launch->seconds + launch->flops * width * (1 / (8 * FLOPS_PER_SECOND)) +
-           (double)bytes * (1 / BYTES_PER_SECOND);
+    for (int i = 0; i < SAMPLES; i++)
+        observe(&predictor->slowness[node], slowness);
 }
 
 static bool find_kind(hd_predictor *predictor, const hd_routine *routine, heddle_dtype dtype,
@@ -107,7 +97,7 @@ bool hd_predictor_classify(hd_predictor *predictor, const hd_routine *routine, h
 {
     if (!find_kind(predictor, routine, dtype, variant))
         return false;
-    modelled_s = HD_MAX(modelled_s, CALL_SECONDS);
+    modelled_s = HD_MAX(modelled_s, HD_CALL_SECONDS);
     const int size = ilogb(modelled_s) - SMALLEST_EXPONENT;
     *cost = (hd_cost){modelled_s, predictor->last_kind, (uint32_t)HD_MIN(size, SIZES - 1)};
     return true;
@@ -129,7 +119,7 @@ void hd_predictor_learn(hd_predictor *predictor, const hd_cost *cost, uint32_t n
     /* Shorter launches are mostly overhead, which tells nothing of other sizes or of the node. */
     const double telling_s = 10e-6;
     kind *k = &predictor->kinds.items[cost->kind];
-    const double sample = HD_MAX(measured_s, CALL_SECONDS) / cost->modelled_s;
+    const double sample = HD_MAX(measured_s, HD_CALL_SECONDS) / cost->modelled_s;
     observe(&k->by_node[node * SIZES + cost->size], sample);
     if (measured_s < telling_s && cost->modelled_s < telling_s)
         return;

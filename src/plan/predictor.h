@@ -3,7 +3,7 @@
 #ifndef HD_PLAN_PREDICTOR_H
 #define HD_PLAN_PREDICTOR_H
 
-#include "ops/program.h"
+#include "plan/cost.h"
 
 typedef struct hd_predictor hd_predictor;
 
@@ -17,8 +17,8 @@ typedef struct hd_cost {
 hd_predictor *hd_predictor_create(uint32_t node_count);
 void hd_predictor_destroy(hd_predictor *predictor);
 
-/* A launch's time on a typical core, before anything is measured. */
-double hd_modelled_seconds(const hd_program *program, const hd_launch *launch);
+/* Where a node is known to take `slowness` times as long as the model says. */
+void hd_predictor_assume(hd_predictor *predictor, uint32_t node, double slowness);
 
 /* Launches share a kind when they have the same routine, dtype and `variant`. False when out of
  * memory. */

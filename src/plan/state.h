@@ -6,16 +6,17 @@
 
 #include "plan/planner.h"
 #include "plan/queue.h"
+#include "plan/timeline.h"
 
 /* A tile on one node. */
-typedef struct hd_place {
+typedef struct hd_spot {
     uint32_t node, slot; /* node is HD_NONE for nowhere */
-} hd_place;
+} hd_spot;
 
 typedef struct hd_copy {
     uint32_t tile; /* HD_NONE in a free slot or a signal's */
     uint32_t used; /* the serial of the last launch that needed it */
-    hd_place next; /* another copy of the tile; in a free slot, .slot is the next free one */
+    hd_spot next;  /* another copy of the tile; in a free slot, .slot is the next free one */
     double ready_s;
     double sendable_s; /* after the sends that it has been given */
 } hd_copy;
@@ -33,7 +34,7 @@ typedef struct hd_tile_state {
     uint32_t chain;
     uint32_t waiters; /* a list of chains */
     float path_s;     /* the longest remaining path of any reader */
-    hd_place copies;
+    hd_spot copies;
     uint8_t phase;   /* an hd_tile_phase */
     uint8_t verdict; /* an hd_verdict, for a tile that guards launches */
     uint8_t stage_flags;
@@ -51,11 +52,12 @@ typedef struct hd_chain_state {
 typedef struct hd_load {
     uint32_t launches;
     double seconds;
-    double until_s; /* when they would end, spread evenly over the cores */
 } hd_load;
 
 typedef struct hd_node_state {
     hd_load load[HD_PRIORITIES];
+    hd_timeline timeline;
+    bool has_news; /* it is among the planner's `addressed` */
     uint64_t used_bytes;
     HD_VECTOR(hd_copy) slots;
     uint32_t free_slot, eviction_hand;
@@ -64,7 +66,7 @@ typedef struct hd_node_state {
 
 typedef struct hd_ticket {
     hd_cost cost;
-    double predicted_s, core_seconds, finish_s;
+    double predicted_s, core_seconds;
     uint32_t chain; /* in a free ticket, the next free one */
     uint32_t node, priority;
     uint32_t decides; /* the tile that its completion brings the verdict of, or HD_NONE */
@@ -75,6 +77,9 @@ struct hd_planner {
     hd_cluster cluster;
     hd_predictor *predictor;
     hd_error *error; /* of the call in progress */
+    hd_style style;
+    bool follows_blueprint;
+    double blueprint_credit_s;
 
     hd_tile_state *tiles;
     hd_chain_state *chains;
@@ -85,7 +90,8 @@ struct hd_planner {
 
     hd_queue queue;
     hd_node_state *nodes;
-    hd_load load[HD_PRIORITIES]; /* of the whole cluster */
+    HD_VECTOR(uint32_t) addressed; /* the nodes with new commands */
+    hd_load load[HD_PRIORITIES];   /* of the whole cluster */
     HD_VECTOR(hd_ticket) tickets;
     uint32_t free_ticket;
     uint32_t serial; /* of the launch being planned */
@@ -115,7 +121,17 @@ static inline void hd_describe_next(const hd_planner *planner, uint32_t chain, h
     hd_stage_describe(hd_chain_stage(planner, chain), state->index, state->step, launch);
 }
 
-static inline hd_copy *hd_copy_at(const hd_planner *planner, hd_place place)
+/* Room for so many more words of the node's commands. NULL when out of memory. */
+static inline hd_stream *hd_stream_with_room(hd_planner *planner, uint32_t node, size_t words)
+{
+    hd_node_state *state = &planner->nodes[node];
+    if (!state->has_news)
+        planner->addressed.items[planner->addressed.count++] = node;
+    state->has_news = true;
+    return hd_vector_reserve(&state->stream, words) ? &state->stream : NULL;
+}
+
+static inline hd_copy *hd_copy_at(const hd_planner *planner, hd_spot place)
 {
     return &planner->nodes[place.node].slots.items[place.slot];
 }
@@ -128,7 +144,7 @@ static inline uint64_t hd_bytes_of(const hd_planner *planner, uint32_t tile)
 /* The slot that holds `tile` on `node`, or HD_NONE. */
 static inline uint32_t hd_slot_of(const hd_planner *planner, uint32_t tile, uint32_t node)
 {
-    hd_place place = planner->tiles[tile].copies;
+    hd_spot place = planner->tiles[tile].copies;
     while (place.node != node && place.node != HD_NONE)
         place = hd_copy_at(planner, place)->next;
     return place.node == node ? place.slot : HD_NONE;
@@ -149,7 +165,7 @@ static inline bool hd_only_signals(const hd_planner *planner, const hd_launch *l
 
 static inline double hd_ready_time(const hd_planner *planner, uint32_t tile)
 {
-    const hd_place first = planner->tiles[tile].copies;
+    const hd_spot first = planner->tiles[tile].copies;
     return first.node == HD_NONE ? 0 : hd_copy_at(planner, first)->ready_s;
 }
 
@@ -189,7 +205,7 @@ bool hd_reserve(hd_planner *planner, uint32_t tile, uint32_t node, uint32_t *slo
 /* Has `tile` sent to `node`, or with `signal` only word that it is written. */
 bool hd_bring(hd_planner *planner, uint32_t tile, uint32_t node, bool signal, uint32_t *slot);
 /* Gives up a slot that a launch command has marked HD_LAST_USE. */
-void hd_vacate(hd_planner *planner, hd_place place);
+void hd_vacate(hd_planner *planner, hd_spot place);
 /* Frees every copy of `tile` but the one on `keeper`, which may be HD_NONE. */
 bool hd_drop_copies(hd_planner *planner, uint32_t tile, uint32_t keeper);
 /* Evicts until `launch` fits on `node`, and sets `shortfall` to the bytes that still do not. */
@@ -197,8 +213,9 @@ bool hd_make_room(hd_planner *planner, const hd_launch *launch, uint32_t node, u
 
 /* placement.c */
 
-/* When the node can start another launch of this priority. */
-double hd_available_at(const hd_planner *planner, uint32_t node, uint32_t priority);
+/* When a launch would start on the node. */
+double hd_start_on(const hd_planner *planner, uint32_t node, uint32_t priority, double ready_s,
+                   double seconds);
 /* For planner->launch. */
 bool hd_may_run_on(const hd_planner *planner, const hd_stage *stage, uint32_t node);
 uint32_t hd_choose_node(hd_planner *planner, const hd_stage *stage, const hd_launch *launch,

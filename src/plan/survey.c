@@ -1,21 +1,33 @@
 /* One pass over all launches, last to first. It keeps only what fits in a tile's or a chain's
  * state, so no op has to work out its own reader counts or remaining paths. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/pages.h"
 #include "plan/state.h"
 
-static bool follows_estimate(const hd_planner *planner, const hd_stage *stage)
+double hd_planner_estimate_scale(const hd_planner *planner, const hd_stage *stage)
 {
-    return planner->estimate_scale && planner->estimate_scale[stage->kernel] > 0 &&
-           !(stage->flags & HD_STAGE_PLUMBING);
+    return planner->estimate_scale && !(stage->flags & HD_STAGE_PLUMBING)
+               ? planner->estimate_scale[stage->kernel]
+               : 0;
 }
 
 double hd_launch_seconds(const hd_planner *planner, const hd_stage *stage, const hd_launch *launch)
 {
-    const double seconds = hd_modelled_seconds(planner->program, launch);
-    return follows_estimate(planner, stage) ? seconds * planner->estimate_scale[stage->kernel]
-                                            : seconds;
+    const double scale = hd_planner_estimate_scale(planner, stage);
+    return hd_modelled_seconds(planner->program, launch) * (scale > 0 ? scale : 1);
+}
+
+/* What a read adds to a path: its transfer, by the chance that there is one. */
+static double travel_seconds(const hd_planner *planner, const hd_launch *launch, uint32_t i)
+{
+    const uint32_t nodes = planner->cluster.node_count;
+    if (nodes == 1)
+        return 0;
+    const uint64_t bytes =
+        hd_only_signals(planner, launch, i) ? 0 : hd_bytes_of(planner, launch->reads[i].id);
+    return hd_transfer_seconds(planner, bytes) * (nodes - 1) / nodes;
 }
 
 static double stage_seconds(hd_planner *planner, const hd_stage *stage)
@@ -88,7 +100,8 @@ static void survey_chain(hd_planner *planner, const hd_stage *stage, uint32_t ch
         for (uint32_t i = 0; i < launch->read_count; i++) {
             hd_tile_state *tile = &planner->tiles[launch->reads[i].id];
             tile->readers++;
-            tile->path_s = HD_MAX(tile->path_s, (float)path_s);
+            tile->path_s =
+                fmaxf(tile->path_s, (float)(path_s + travel_seconds(planner, launch, i)));
         }
     }
     state->path_s = (float)path_s;

@@ -6,15 +6,21 @@ bool hd_coordinator_init(hd_coordinator *coordinator, hd_worker *worker, hd_figu
                          hd_error *error)
 {
     const hd_machine *machine = worker->crew->machine;
-    /* A common interconnect, with the time that a busy receiver takes to notice. */
-    const hd_cluster cluster = {machine->nodes, machine->size, 5e-6, 8e9};
     *coordinator = (hd_coordinator){
         .worker = worker, .figures = figures, .starving = calloc(machine->size, sizeof(uint32_t))};
     if (!coordinator->starving)
         return hd_out_of_memory(error);
-    if (!hd_plan_fits(worker->program, &cluster, error) ||
-        !hd_planner_create(worker->program, &cluster, machine->predictor, &coordinator->planner,
-                           error))
+    hd_cluster_model model;
+    bool ok = hd_model_of(machine->nodes, machine->size, &model) || hd_out_of_memory(error);
+    const hd_cluster cluster = {machine->nodes, machine->size, model.latency_s, model.bytes_per_s};
+    ok = ok && hd_plan_fits(worker->program, &cluster, error) &&
+         hd_blueprint_search(worker->program, &model, &coordinator->blueprint, &(double){0},
+                             error) &&
+         hd_planner_create(worker->program, &cluster, machine->predictor,
+                           &(hd_style){.blueprint = coordinator->blueprint}, &coordinator->planner,
+                           error);
+    free(model.groups.items);
+    if (!ok)
         return false;
     coordinator->flops = hd_planner_flops(coordinator->planner);
     return true;
@@ -23,6 +29,7 @@ bool hd_coordinator_init(hd_coordinator *coordinator, hd_worker *worker, hd_figu
 void hd_coordinator_clear(hd_coordinator *coordinator)
 {
     hd_planner_destroy(coordinator->planner);
+    free(coordinator->blueprint);
     free(coordinator->starving);
     *coordinator = (hd_coordinator){0};
 }

@@ -3,13 +3,14 @@
 #ifndef HD_RUN_COORDINATOR_H
 #define HD_RUN_COORDINATOR_H
 
-#include "plan/planner.h"
+#include "plan/blueprint.h"
 #include "run/figures.h"
 #include "run/protocol.h"
 #include "run/worker.h"
 
 typedef struct hd_coordinator {
     hd_planner *planner; /* NULL in a replay */
+    hd_blueprint *blueprint;
     hd_worker *worker;   /* rank 0's own */
     hd_figures *figures;
     hd_op_figures *last_op;

@@ -12,8 +12,6 @@
 
 /* An idle thread lets completions gather this long, since a round disturbs the busy ones. */
 #define GATHER_SECONDS 4e-6
-/* An idle thread counts as starving, and sleeps, after this long. */
-#define PATIENCE_SECONDS 200e-6
 /* The longest that MPI goes without a call, even while every thread is in a long launch. */
 #define WATCH_SECONDS 1e-3
 #define DOZE_SECONDS 50e-3
@@ -138,7 +136,7 @@ static hd_task *wait_for_task(hd_engine *e, hd_lane *lane)
         const unsigned rings = hd_bell_rings(&e->crew.ready.bell);
         if (PEEK(e->closing))
             break;
-        const bool is_weary = now > moved_s + PATIENCE_SECONDS;
+        const bool is_weary = now > moved_s + HD_PATIENCE_SECONDS;
         const bool whole = is_weary || now > PEEK(e->pumped_s) + GATHER_SECONDS;
         const bool pumps = PEEK(e->running) && (PEEK(e->threads_pump) || now == idle_since) &&
                            (whole || machine->size > 1);
@@ -147,7 +145,7 @@ static hd_task *wait_for_task(hd_engine *e, hd_lane *lane)
             break;
         if (moved)
             moved_s = now;
-        if (!starving && now > idle_since + PATIENCE_SECONDS) {
+        if (!starving && now > idle_since + HD_PATIENCE_SECONDS) {
             starving = true;
             atomic_fetch_add_explicit(&e->starving, 1, memory_order_relaxed);
         } else if (is_weary && !moved) {

@@ -164,13 +164,9 @@ static size_t next_command_words(const hd_worker *worker)
         intake->reserved + bytes_to_reserve(worker, (const hd_slot_command *)words) >
             intake->budget)
         return 0;
-    if (words[0] != HD_LAUNCH)
-        return HD_WORDS(hd_slot_command);
-    size_t count = HD_WORDS(hd_launch_command);
-    if (left >= count)
-        count += (size_t)((const hd_launch_command *)words)->read_count +
-                 ((const hd_launch_command *)words)->write_count;
-    return left >= count ? count : 0;
+    if (words[0] == HD_LAUNCH && left < HD_WORDS(hd_launch_command))
+        return 0;
+    return left >= hd_command_words(words) ? hd_command_words(words) : 0;
 }
 
 static bool take_command(hd_worker *worker, const uint32_t *words)

@@ -4,9 +4,6 @@
 
 #include "run/coordinator.h"
 
-/* A busy thread pumps this often, and a worker reports this often, so both go in batches. */
-#define HD_BATCH_SECONDS 20e-6
-
 /* A run, as the pump sees it. */
 typedef struct hd_flow {
     hd_worker worker;

@@ -1,0 +1,61 @@
+#include "plan/model.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/pages.h"
+
+bool hd_model_of(const hd_node *nodes, uint32_t count, hd_cluster_model *model)
+{
+    /* The latency includes the time that a busy receiver takes to notice. */
+    *model = (hd_cluster_model){
+        .latency_s = 5e-6, .bytes_per_s = 8e9, .planning_s = HD_PLANNING_SECONDS};
+    for (uint32_t i = 0; i < count; i++) {
+        if (i > 0 && memcmp(&nodes[i], &nodes[i - 1], sizeof *nodes) == 0)
+            model->groups.items[model->groups.count - 1].count++;
+        else if (!hd_vector_push(&model->groups,
+                                 (hd_node_group){1, nodes[i], 1, hd_typical_rates, hd_typical_gpu}))
+            return false;
+    }
+    return true;
+}
+
+uint32_t hd_model_node_count(const hd_cluster_model *model)
+{
+    uint32_t count = 0;
+    for (size_t i = 0; i < model->groups.count; i++)
+        count += model->groups.items[i].count;
+    return count;
+}
+
+bool hd_modelled_planner_create(const hd_program *program, const hd_cluster_model *model,
+                                const hd_style *style, hd_modelled_planner *made, hd_error *error)
+{
+    const uint32_t count = hd_model_node_count(model);
+    made->nodes = hd_table(count, sizeof *made->nodes);
+    made->predictor = hd_predictor_create(count);
+    if (!made->nodes || !made->predictor)
+        return hd_out_of_memory(error);
+    for (uint32_t i = 0, at = 0; i < model->groups.count; i++)
+        for (uint32_t member = 0; member < model->groups.items[i].count; member++)
+            made->nodes[at++] = model->groups.items[i].node;
+    const hd_cluster cluster = {made->nodes, count, model->latency_s, model->bytes_per_s};
+    if (!hd_planner_create(program, &cluster, made->predictor, style, &made->planner, error))
+        return false;
+    const bool is_arithmetic = hd_planner_flops(made->planner) > 0;
+    for (uint32_t i = 0, at = 0; i < model->groups.count; i++) {
+        const hd_node_group *group = &model->groups.items[i];
+        const double pace =
+            is_arithmetic ? group->rates.flops_per_s / hd_typical_rates.flops_per_s : 1;
+        for (uint32_t member = 0; member < group->count; member++)
+            hd_predictor_assume(made->predictor, at++, 1 / (group->speed * pace));
+    }
+    return true;
+}
+
+void hd_modelled_planner_clear(hd_modelled_planner *made)
+{
+    hd_planner_destroy(made->planner);
+    hd_predictor_destroy(made->predictor);
+    free(made->nodes);
+}
