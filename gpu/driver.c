@@ -82,6 +82,7 @@ static hd_flight *take_next(driver *self)
     hd_flight *flight = TAILQ_FIRST(&self->spare);
     TAILQ_REMOVE(&self->spare, flight, link);
     hd_flight_assign(flight, work, &gpu->device.lanes[lane]);
+    work->stream = (uint8_t)lane;
     self->lane_load[lane]++;
     return flight;
 }

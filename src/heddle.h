@@ -152,8 +152,10 @@ HEDDLE_API heddle_status heddle_output(heddle_graph *graph, heddle_array array, 
 HEDDLE_API heddle_status heddle_output_file(heddle_graph *graph, heddle_array array,
                                             const char *path);
 
-/* Has each run, also one that fails, write its report to a .json file on rank 0. */
+/* Has each run, also one that fails, write its report on rank 0: to a .json file, or as a page to
+ * a .html file. The second writes every launch and transfer to a .json file for Perfetto. */
 HEDDLE_API heddle_status heddle_report(heddle_graph *graph, const char *path);
+HEDDLE_API heddle_status heddle_trace(heddle_graph *graph, const char *path);
 
 /* Has the graph's next run keep its plan, which later runs replay with no planning. They read the
  * inputs anew, except the `count` inputs in `fixed`, which stay on their nodes and devices. The
@@ -299,6 +301,9 @@ typedef struct heddle_metrics {
     double done;   /* the share of the work, from 0 to 1 */
     double gflops; /* per second, on average so far */
     double left_s; /* NAN until there is a rate to go by */
+    /* Once nothing has finished for an unusually long time: lines that say what runs where, and
+     * what the rest wait for. Otherwise NULL. The text belongs to the context. */
+    const char *stall;
 } heddle_metrics;
 
 /* The graph's run as it stands, or else its last one. Not collective, and only rank 0 has them:

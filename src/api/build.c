@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "io/files.h"
 #include "ops/registry.h"
+#include "report/report.h"
 
 enum { NO_ARRAY = -1 };
 
@@ -248,16 +249,39 @@ heddle_status heddle_output_file(heddle_graph *graph, heddle_array array, const 
     return verdict(graph);
 }
 
+static heddle_status add_report(heddle_graph *graph, const char *path, bool is_trace)
+{
+    if (!is_open(graph) || !is_given(graph, path, "a path"))
+        return verdict(graph);
+    const char *extension = strrchr(path, '.') ? strrchr(path, '.') : "";
+    hd_report_file report = {keep_text(graph, path), NULL};
+    if (strcasecmp(extension, ".json") == 0)
+        report.print = is_trace ? hd_print_trace : hd_print_json_report;
+    else if (strcasecmp(extension, ".html") == 0 && !is_trace)
+        report.print = hd_print_page;
+    for (size_t i = 0; report.print && i < graph->reports.count; i++)
+        if (strcmp(graph->reports.items[i].path, path) == 0 &&
+            graph->reports.items[i].print != report.print) {
+            (void)hd_invalid(&graph->failure, "%s cannot be both a report and a trace", path);
+            return verdict(graph);
+        }
+    if (!report.print)
+        (void)hd_invalid(&graph->failure, "%s: %s", path,
+                         is_trace ? "a trace's name ends in .json"
+                                  : "a report's name ends in .json or .html");
+    else if (report.path && !hd_vector_push(&graph->reports, report))
+        (void)hd_out_of_memory(&graph->failure);
+    return verdict(graph);
+}
+
 heddle_status heddle_report(heddle_graph *graph, const char *path)
 {
-    if (is_open(graph) && is_given(graph, path, "a path")) {
-        const char *extension = strrchr(path, '.');
-        if (!extension || strcasecmp(extension, ".json") != 0)
-            (void)hd_invalid(&graph->failure, "%s: a report's name ends in .json", path);
-        else if ((path = keep_text(graph, path)) && !hd_vector_push(&graph->reports, path))
-            (void)hd_out_of_memory(&graph->failure);
-    }
-    return verdict(graph);
+    return add_report(graph, path, false);
+}
+
+heddle_status heddle_trace(heddle_graph *graph, const char *path)
+{
+    return add_report(graph, path, true);
 }
 
 heddle_status heddle_keep_plan(heddle_graph *graph, size_t count, const heddle_array *fixed)

@@ -20,13 +20,18 @@ struct heddle {
     heddle_graph *submitted; /* a list, oldest first */
 };
 
+typedef struct hd_report_file {
+    const char *path;
+    bool (*print)(FILE *file, void *report, hd_error *error);
+} hd_report_file;
+
 struct heddle_graph {
     heddle *context;
     hd_graph graph;
     hd_error failure; /* the first, while it was built */
     const char *job_path;
     hd_job_facts facts;
-    HD_VECTOR(const char *) reports;
+    HD_VECTOR(hd_report_file) reports;
 
     uint32_t *order;            /* of the kernels; NULL unless it is checked as it stands */
     HD_VECTOR(uint32_t) arrays; /* in that order, once someone has asked */
@@ -35,7 +40,8 @@ struct heddle_graph {
     hd_run *run; /* NULL until it is first submitted */
     heddle_graph *next_submitted;
     double read_s, submitted_s, total_s;
-    bool has_run; /* its last run succeeded */
+    bool has_run;     /* its last run succeeded */
+    bool has_gone_on; /* or it went on to its end past a kernel that failed */
 };
 
 struct heddle_future {

@@ -3,6 +3,24 @@
 
 #include "api/handles.h"
 #include "base/clock.h"
+#include "report/report.h"
+
+/* Unless a setting says otherwise, a stall is a silence longer than this, and than twice the
+ * longest launch so far. */
+#define PATIENCE_SECONDS 10.0
+
+static bool has_stalled(const heddle_graph *graph, double elapsed_s)
+{
+    const hd_figures *figures = &graph->run->figures;
+    double patience_s = PATIENCE_SECONDS;
+    for (size_t i = 0; i < figures->ops.count; i++) {
+        const hd_op_figures *op = &figures->ops.items[i];
+        patience_s = fmax(patience_s, 2 * fmax(op->cpu.longest_s, op->gpu.longest_s));
+    }
+    const uint64_t chosen_s = graph->context->settings.patience;
+    return elapsed_s - graph->run->flow.coordinator.last_end_s >
+           (chosen_s ? (double)chosen_s : patience_s);
+}
 
 /* The pump's lock is held, unless the run has been waited for. */
 static heddle_metrics measure(const heddle_graph *graph)
@@ -17,6 +35,8 @@ static heddle_metrics measure(const heddle_graph *graph)
         metrics.done = finished && !hd_worker_is_stopping(&flow->worker)
                            ? 1
                            : hd_coordinator_progress(&flow->coordinator);
+        if (!finished && has_stalled(graph, metrics.elapsed_s))
+            metrics.stall = hd_answer(graph->context, hd_print_stall, &flow->coordinator);
     }
     const double rate = metrics.elapsed_s > 0 ? metrics.done / metrics.elapsed_s : 0;
     metrics.gflops = run->figures.flops * rate * 1e-9;

@@ -5,19 +5,36 @@
 #include "api/handles.h"
 #include "base/clock.h"
 #include "io/files.h"
+#include "ops/blas_library.h"
 #include "report/report.h"
 
 static hd_report report_of(const heddle_graph *graph, const hd_error *failure)
 {
-    return (hd_report){
-        &graph->graph,        graph->order,  &graph->facts,  &graph->context->machine,
-        &graph->run->figures, graph->read_s, graph->total_s, failure};
+    return (hd_report){.graph = &graph->graph,
+                       .order = graph->order,
+                       .facts = &graph->facts,
+                       .machine = &graph->context->machine,
+                       .figures = &graph->run->figures,
+                       .read_s = graph->read_s,
+                       .total_s = graph->total_s,
+                       .failure = failure,
+                       .job_path = graph->job_path,
+                       .blas_kernels = hd_blas_kernels(),
+                       .better_blas_kernels = hd_better_blas_kernels(hd_blas_kernels())};
+}
+
+static bool needs_timeline(const heddle_graph *graph)
+{
+    for (size_t i = 0; i < graph->reports.count; i++)
+        if (graph->reports.items[i].print != hd_print_json_report)
+            return true;
+    return false;
 }
 
 static bool can_write_reports(const heddle_graph *graph, hd_error *error)
 {
     for (size_t i = 0; graph->context->machine.rank == 0 && i < graph->reports.count; i++)
-        if (!hd_file_check_writable(graph->reports.items[i], error))
+        if (!hd_file_check_writable(graph->reports.items[i].path, error))
             return false;
     return true;
 }
@@ -30,7 +47,8 @@ static bool write_reports(const heddle_graph *graph, bool ran, hd_error *error)
     hd_error own = {0};
     bool ok = true;
     for (size_t i = 0; ok && machine->rank == 0 && i < graph->reports.count; i++)
-        ok = hd_file_replace(graph->reports.items[i], hd_print_json_report, &report, &own);
+        ok = hd_file_replace(graph->reports.items[i].path, graph->reports.items[i].print, &report,
+                             &own);
     ok = hd_machine_agree(machine, ok, &own);
     if (ran && !ok)
         *error = own;
@@ -40,6 +58,7 @@ static bool write_reports(const heddle_graph *graph, bool ran, hd_error *error)
 static heddle_status conclude(heddle_graph *graph, bool ran)
 {
     graph->has_run = ran;
+    graph->has_gone_on = !ran && graph->run->figures.has_reached_end;
     graph->total_s = graph->read_s + hd_now() - graph->submitted_s;
     return hd_status(graph->context, write_reports(graph, ran, &graph->context->error));
 }
@@ -61,13 +80,14 @@ heddle_status heddle_submit(heddle_graph *graph, heddle_priority priority)
         return HEDDLE_FAILED;
     heddle *context = graph->context;
     hd_error *error = &context->error;
-    graph->has_run = false;
+    graph->has_run = graph->has_gone_on = false;
     if (heddle_start(context) != HEDDLE_OK)
         return error->status;
     const double start_s = hd_now();
     const bool valid = hd_has_same_ops(context) && can_start(graph, priority, error);
     const hd_run_request request = {&graph->graph,         graph->order,     &context->settings,
-                                    (hd_priority)priority, graph->keep_plan, hd_now() - start_s};
+                                    (hd_priority)priority, graph->keep_plan, hd_now() - start_s,
+                                    needs_timeline(graph)};
     if (!hd_machine_agree(&context->machine, valid, error))
         return error->status;
     graph->submitted_s = start_s;
@@ -156,9 +176,9 @@ void heddle_cancel(heddle_graph *graph)
 
 const char *heddle_summary(heddle_graph *graph)
 {
-    if (!graph || !graph->has_run || graph->context->machine.rank != 0)
+    if (!graph || !(graph->has_run || graph->has_gone_on) || graph->context->machine.rank != 0)
         return "";
-    const hd_report report = report_of(graph, NULL);
+    const hd_report report = report_of(graph, graph->has_run ? NULL : &graph->context->error);
     const char *text = hd_answer(graph->context, hd_print_summary, &report);
     return text ? text : "";
 }

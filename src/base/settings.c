@@ -30,6 +30,8 @@ static const setting table[] = {
      offsetof(hd_settings, device), .choices = hd_device_names},
     {"memory", "SIZE", "memory for each rank's tiles, such as 8G (default: from the machine)",
      BYTES, offsetof(hd_settings, memory), .per_rank = true},
+    {"patience", "SECONDS", "say what is running once nothing has finished for this long", COUNT,
+     offsetof(hd_settings, patience), .most = 1 << 24, .per_rank = true},
     {"keep-going", NULL, "after a kernel fails, still run all that does not depend on it", FLAG,
      offsetof(hd_settings, keep_going), .most = 0},
 };

@@ -13,6 +13,7 @@ typedef struct hd_settings {
     uint64_t threads;
     uint64_t tile;
     uint64_t memory;
+    uint64_t patience;
     int device; /* an hd_device */
     bool keep_going;
 } hd_settings;

@@ -37,6 +37,23 @@ hd_text hd_bytes_text(uint64_t bytes)
     return text;
 }
 
+hd_text hd_seconds_text(double seconds)
+{
+    static const char *const units[] = {"s", "ms", "us", "ns"};
+    size_t unit = 0;
+    for (; seconds > 0 && seconds < 0.9995 && unit + 1 < sizeof units / sizeof *units; unit++)
+        seconds *= 1000;
+    hd_text text = {""};
+    hd_text_add(&text, seconds < 100 ? "%.3g %s" : "%.0f %s", seconds, units[unit]);
+    return text;
+}
+
+void hd_print_plainly(FILE *file, const char *text)
+{
+    for (const unsigned char *c = (const unsigned char *)text; *c; c++)
+        (void)fputc(*c < ' ' || *c == 0x7f ? '?' : *c, file);
+}
+
 bool hd_parse_bytes(const char *text, uint64_t *bytes)
 {
     char *rest = NULL;

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #include "base/error.h"
 
@@ -17,6 +18,12 @@ void hd_text_add(hd_text *text, const char *format, ...) HD_PRINTF(2);
 
 /* "1.5 GiB" */
 hd_text hd_bytes_text(uint64_t bytes);
+
+/* "12.3 ms" */
+hd_text hd_seconds_text(double seconds);
+
+/* Control characters become '?', so that users' text cannot drive a terminal. */
+void hd_print_plainly(FILE *file, const char *text);
 
 /* Reads "4096", "512M" or "1.5G", in powers of 1,024. */
 bool hd_parse_bytes(const char *text, uint64_t *bytes);

@@ -5,7 +5,7 @@
 
 #include "cli/cli.h"
 
-enum { OUT, SET, INPUT, PLUGIN, REPORT, QUIET, ORDER, JSON, HELP, OWN_OPTIONS };
+enum { OUT, SET, INPUT, PLUGIN, REPORT, TRACE, QUIET, ORDER, JSON, HELP, OWN_OPTIONS };
 enum { MOST_OPTIONS = 64, FIRST_CODE = 256 };
 
 typedef struct option_entry {
@@ -18,7 +18,10 @@ static const option_entry own_options[] = {
     [SET] = {{"set", "NAME=NUMBER", "override one of the job's params"}, JOB_OPTIONS},
     [INPUT] = {{"input", "NAME=FILE", "read an input from another file"}, JOB_OPTIONS},
     [PLUGIN] = {{"plugin", "FILE.so", "load ops of your own"}, JOB_OPTIONS | PLUGIN_OPTION},
-    [REPORT] = {{"report", "FILE.json", "write what the run did"}, RUN_OPTIONS},
+    [REPORT] = {{"report", "FILE", "write what the run did: figures (.json) or a page (.html)"},
+                RUN_OPTIONS},
+    [TRACE] = {{"trace", "FILE.json", "write every launch and transfer, for Perfetto"},
+               RUN_OPTIONS},
     [QUIET] = {{"quiet", NULL, "print nothing but errors"}, RUN_OPTIONS},
     [ORDER] = {{"order", NULL, "print only the kernel ids, in dependency order"}, ORDER_OPTION},
     [JSON] = {{"json", NULL, "print JSON"}, JSON_OPTION},
@@ -70,6 +73,8 @@ static void take_option(size_t index, const char *value, heddle *context, argume
         (void)heddle_configure(context, "plugin", value);
     else if (index == REPORT)
         given->reports[given->report_count++] = value;
+    else if (index == TRACE)
+        given->trace = value;
     else if (index == QUIET)
         given->quiet = true;
     else if (index == ORDER)

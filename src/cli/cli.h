@@ -21,6 +21,7 @@ typedef struct arguments {
     heddle_job_options job;
     const char **params, **inputs, **reports;
     size_t report_count;
+    const char *trace;
     bool order, json, quiet, help;
     char complaint[1200]; /* empty for a good command line */
 } arguments;
@@ -39,6 +40,9 @@ bool parse_arguments(const command *chosen, int argc, char **argv, heddle *conte
                      arguments *given);
 void clear_arguments(arguments *given);
 void print_options(FILE *file, unsigned groups);
+
+/* Tells on standard error how a submitted run is going, until this rank's part has ended. */
+void show_progress(heddle_graph *graph);
 
 /* OpenBLAS starts a spinning thread for each CPU that the process may use when it loads, and
  * heddle needs none. So the command narrows its CPUs before that; this gives them back. */

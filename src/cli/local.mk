@@ -5,5 +5,6 @@ heddle_SOURCES += \
 	src/cli/cli.h \
 	src/cli/main.c \
 	src/cli/ops.c \
+	src/cli/progress.c \
 	src/cli/run.c \
 	src/cli/topo.c

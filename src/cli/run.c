@@ -30,14 +30,22 @@ static heddle_status run(heddle *context, const arguments *given)
     heddle_graph *graph = heddle_graph_create(context);
     for (size_t i = 0; i < given->report_count; i++)
         heddle_report(graph, given->reports[i]);
+    if (given->trace)
+        heddle_trace(graph, given->trace);
     heddle_load(graph, given->operand, &given->job);
     running = context;
     (void)signal(SIGXFSZ, SIG_IGN); /* so that a file size limit is an error like a full disk */
     handle_signals(interrupt);
-    const heddle_status status = heddle_run(graph);
+    heddle_status status = heddle_submit(graph, HEDDLE_NORMAL);
+    if (status == HEDDLE_OK && !given->quiet)
+        show_progress(graph);
+    if (status == HEDDLE_OK)
+        status = heddle_wait(graph);
     handle_signals(SIG_DFL);
     if (!given->quiet)
         (void)fputs(heddle_summary(graph), stdout);
+    if (status != HEDDLE_OK)
+        (void)fflush(stdout); /* in a log, the reason comes last */
     heddle_graph_destroy(graph);
     return status;
 }

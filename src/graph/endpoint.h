@@ -28,6 +28,14 @@ typedef struct hd_sink_start {
     uint64_t run_token; /* the same on every rank and new for each run: names temporary files */
 } hd_sink_start;
 
+/* The summary shows the values of an output with at most this many. */
+enum { HD_MOST_SHOWN = 16 };
+
+static inline bool hd_is_shown(const hd_shape *shape)
+{
+    return hd_shape_size(shape) > 0 && hd_shape_size(shape) <= HD_MOST_SHOWN;
+}
+
 /* A run calls open on rank 0 and then on the other ranks, write for each tile, finish on every
  * rank, and publish on rank 0 once all sinks on all ranks have finished. It stops at the first
  * failure. It always ends with close, whether or not it reached open. */
@@ -36,6 +44,9 @@ struct hd_sink {
     /* Set by open, alike on all ranks: any rank may write a tile. Otherwise only rank 0 does. */
     bool parallel;
     const char *path; /* the file that it writes, or NULL */
+    /* Of a file, on rank 0, after the last run: */
+    bool is_published;
+    double shown[HD_MOST_SHOWN];
 
     bool (*open)(hd_sink *sink, const hd_sink_start *start, hd_error *error);
     /* Threads call it at the same time, with boxes that do not overlap. */

@@ -82,6 +82,7 @@ static bool open_parallel(file_sink *out, int rank, hd_error *error)
 static bool open_sink(hd_sink *sink, const hd_sink_start *start, hd_error *error)
 {
     file_sink *out = (file_sink *)sink;
+    sink->is_published = false;
     if (out->format->is_text && start->shape.ndim > 2)
         return hd_invalid(error,
                           "cannot write %s: the format holds at most 2 dimensions, and the shape "
@@ -155,7 +156,12 @@ static bool finish(hd_sink *sink, hd_error *error)
 
 static bool publish(hd_sink *sink, hd_error *error)
 {
-    return hd_draft_publish(&((file_sink *)sink)->draft, error);
+    file_sink *out = (file_sink *)sink;
+    if (hd_is_shown(&out->array.shape)) {
+        const hd_view shown = hd_view_dense(sink->shown, HEDDLE_F64, &out->array.shape);
+        hd_view_copy(&shown, &out->array);
+    }
+    return sink->is_published = hd_draft_publish(&out->draft, error);
 }
 
 static void close_sink(hd_sink *sink)

@@ -2,6 +2,8 @@
 
 #include <cblas.h>
 #include <pthread.h>
+#include <stdbool.h>
+#include <strings.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t seat_freed = PTHREAD_COND_INITIALIZER;
@@ -11,6 +13,33 @@ const char *hd_blas_kernels(void)
 {
     return openblas_get_corename();
 }
+
+#ifdef __x86_64__
+static bool is_among(const char *kernels, const char *const *names)
+{
+    while (*names && strcasecmp(*names, kernels) != 0)
+        names++;
+    return *names != NULL;
+}
+
+/* A name that is not listed here is taken to be new. */
+const char *hd_better_blas_kernels(const char *kernels)
+{
+    static const char *const without_avx2[] = {"Katmai",  "Prescott",    "Core2",     "Penryn",
+                                               "Nehalem", "Sandybridge", "Barcelona", NULL};
+    static const char *const with_avx2[] = {"Haswell", "Zen", NULL};
+    const bool is_old = is_among(kernels, without_avx2);
+    if (__builtin_cpu_supports("avx512vl") && (is_old || is_among(kernels, with_avx2)))
+        return "SkylakeX";
+    return __builtin_cpu_supports("avx2") && is_old ? "Haswell" : NULL;
+}
+#else
+const char *hd_better_blas_kernels(const char *kernels)
+{
+    (void)kernels;
+    return NULL;
+}
+#endif
 
 void hd_blas_hold(void)
 {

@@ -5,6 +5,9 @@
 /* The name of the kernels that OpenBLAS chose for this CPU. */
 const char *hd_blas_kernels(void);
 
+/* The name of kernels that use more of this CPU than `kernels` do, or NULL. */
+const char *hd_better_blas_kernels(const char *kernels);
+
 /* Holds OpenBLAS at one thread, until the last holder gives the program its own number back. */
 void hd_blas_hold(void);
 void hd_blas_release(void);

@@ -65,9 +65,13 @@ typedef enum hd_outcome {
 } hd_outcome;
 
 typedef struct hd_completion {
-    uint32_t ticket, stage;
+    uint32_t ticket, stage; /* the ticket is HD_NONE in a note: see run/notes.h */
+    union {
+        uint32_t chain;
+        float bytes;
+    };
     uint16_t lane; /* the thread or the GPU */
-    uint8_t on_gpu;
+    uint8_t on_gpu : 1, stream : 7;
     uint8_t outcome;       /* an hd_outcome */
     double start_s, end_s; /* since the run began */
 } hd_completion;

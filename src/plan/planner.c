@@ -194,6 +194,11 @@ double hd_planner_progress(const hd_planner *planner)
     return planner->done_s < planner->work_s ? planner->done_s / planner->work_s : 1;
 }
 
+double hd_planner_path_share(const hd_planner *planner)
+{
+    return planner->work_s > 0 ? planner->path_s / planner->work_s : 0;
+}
+
 static bool describe_nodes(hd_planner *planner)
 {
     const uint32_t count = planner->cluster.node_count;

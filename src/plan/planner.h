@@ -66,6 +66,9 @@ double hd_planner_flops(const hd_planner *planner);
 /* The share of the modelled work that has completed, from 0 to 1. */
 double hd_planner_progress(const hd_planner *planner);
 
+/* The share of it that lies on the critical path. */
+double hd_planner_path_share(const hd_planner *planner);
+
 /* Refuses a program that does not fit in the cluster's memory. Unless all its tiles would fit on
  * any one node, this plans it to the end, taking each prediction as the truth. */
 bool hd_plan_fits(const hd_program *program, const hd_cluster *cluster, hd_error *error);

@@ -87,6 +87,7 @@ struct hd_planner {
     uint32_t chains_left;  /* not counting sources that wait for a reader */
     double flops;
     double work_s, done_s; /* modelled: of all launches, and of those that have completed */
+    double path_s;         /* and of the longest chain of dependent ones */
 
     hd_queue queue;
     hd_node_state *nodes;

@@ -106,6 +106,7 @@ static void survey_chain(hd_planner *planner, const hd_stage *stage, uint32_t ch
     }
     state->path_s = (float)path_s;
     planner->work_s += path_s - later_s;
+    planner->path_s = HD_MAX(planner->path_s, path_s);
     planner->chains_left++;
 }
 

@@ -11,6 +11,7 @@ typedef struct hd_json {
     FILE *file;
     int depth;
     bool has_items;
+    bool is_dense; /* all on one line */
 } hd_json;
 
 /* `bracket` is '{' or '[', and then '}' or ']'. */
@@ -21,5 +22,7 @@ void hd_json_close(hd_json *json, char bracket);
 void hd_json_text(hd_json *json, const char *key, const char *text);
 void hd_json_number(hd_json *json, const char *key, double number);
 void hd_json_count(hd_json *json, const char *key, uint64_t count);
+/* To the nanosecond: more digits would only make the file longer. */
+void hd_json_seconds(hd_json *json, const char *key, double seconds);
 
 #endif

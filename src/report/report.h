@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "io/job.h"
+#include "report/json.h"
 #include "run/figures.h"
 #include "run/machine.h"
 
@@ -16,15 +17,50 @@ typedef struct hd_report {
     const hd_figures *figures; /* its tables are NULL where the run failed before it had them */
     double read_s, total_s;
     const hd_error *failure; /* NULL for a run that succeeded */
+    const char *job_path;    /* or NULL */
+    const char *blas_kernels;
+    const char *better_blas_kernels; /* that this CPU could run, or NULL */
 } hd_report;
 
 /* Each takes an hd_report. */
 bool hd_print_json_report(FILE *file, void *report, hd_error *error);
+bool hd_print_page(FILE *file, void *report, hd_error *error);
+bool hd_print_trace(FILE *file, void *report, hd_error *error);
 void hd_print_summary(FILE *file, const void *report);
 
-enum { HD_MOST_SUGGESTIONS = 4 };
+/* The JSON report, with its list of kernels cut short. */
+void hd_json_report(hd_json *json, const hd_report *report, size_t most_kernels);
 
-/* Sentences that each name something to change. Gives how many there are. */
-size_t hd_suggest(const hd_report *report, hd_text suggestions[HD_MOST_SUGGESTIONS]);
+/* Gives `take` each sentence that names something to change. */
+void hd_suggest(const hd_report *report, void (*take)(void *context, const char *sentence),
+                void *context);
+
+/* Takes an hd_coordinator, and needs the pump's lock: what runs where, and what the rest await. */
+void hd_print_stall(FILE *file, const void *coordinator);
+
+/* How many ranks have figures. */
+static inline uint32_t hd_report_ranks(const hd_report *report)
+{
+    return report->figures->ranks && report->machine->is_shared ? report->machine->size : 0;
+}
+
+static inline hd_time_split hd_rank_time(const hd_report *report, uint32_t rank)
+{
+    return hd_split_time(report->figures, rank, report->machine->shares[rank].thread_count);
+}
+
+typedef struct hd_totals {
+    uint64_t threads, gpus, sent_bytes;
+    double gpu_busy_s;
+    hd_time_split time;
+} hd_totals;
+
+/* Over all ranks. */
+hd_totals hd_report_totals(const hd_report *report);
+
+static inline const char *hd_plural(uint64_t count, const char *ending)
+{
+    return count == 1 ? "" : ending;
+}
 
 #endif

@@ -1,6 +1,9 @@
 #include "run/coordinator.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
 
 bool hd_coordinator_init(hd_coordinator *coordinator, hd_worker *worker, hd_figures *figures,
                          hd_error *error)
@@ -8,7 +11,8 @@ bool hd_coordinator_init(hd_coordinator *coordinator, hd_worker *worker, hd_figu
     const hd_machine *machine = worker->crew->machine;
     *coordinator = (hd_coordinator){
         .worker = worker, .figures = figures, .starving = calloc(machine->size, sizeof(uint32_t))};
-    if (!coordinator->starving)
+    coordinator->rolls = calloc(machine->size, sizeof *coordinator->rolls);
+    if (!coordinator->starving || !coordinator->rolls)
         return hd_out_of_memory(error);
     hd_cluster_model model;
     bool ok = hd_model_of(machine->nodes, machine->size, &model) || hd_out_of_memory(error);
@@ -23,6 +27,7 @@ bool hd_coordinator_init(hd_coordinator *coordinator, hd_worker *worker, hd_figu
     if (!ok)
         return false;
     coordinator->flops = hd_planner_flops(coordinator->planner);
+    coordinator->path_share = hd_planner_path_share(coordinator->planner);
     return true;
 }
 
@@ -31,6 +36,7 @@ void hd_coordinator_clear(hd_coordinator *coordinator)
     hd_planner_destroy(coordinator->planner);
     free(coordinator->blueprint);
     free(coordinator->starving);
+    free(coordinator->rolls);
     *coordinator = (hd_coordinator){0};
 }
 
@@ -45,8 +51,32 @@ void hd_coordinator_begin(hd_coordinator *coordinator)
     coordinator->recorded = coordinator->completed;
     coordinator->completed = 0;
     coordinator->last_op = NULL;
+    coordinator->last_end_s = hd_now() - coordinator->worker->epoch_s;
+    memset(coordinator->rolls, 0, (coordinator->ranks_left + 1) * sizeof *coordinator->rolls);
     coordinator->has_news = true;
     coordinator->has_ended = false;
+}
+
+void hd_coordinator_end(hd_coordinator *coordinator)
+{
+    hd_figures *figures = coordinator->figures;
+    figures->has_reached_end = !hd_worker_is_stopping(coordinator->worker);
+    for (size_t i = 0; i < figures->timeline.events.count; i++) {
+        hd_event *event = &figures->timeline.events.items[i];
+        const double pace = 1 - figures->workers[event->rank].drift;
+        event->start_s *= pace;
+        event->length_s *= (float)pace;
+    }
+    figures->critical_path_s = hd_timeline_settle(&figures->timeline, coordinator->worker->program);
+    figures->is_path_measured = figures->critical_path_s > 0;
+    for (uint32_t rank = 0; rank < coordinator->worker->crew->machine->size; rank++) {
+        const hd_memory_sample last = {rank, (float)figures->run_s,
+                                       (float)figures->workers[rank].last_bytes};
+        (void)hd_vector_push(&figures->memory, last);
+        if (!figures->is_path_measured)
+            figures->critical_path_s += coordinator->path_share * figures->ranks[rank].busy_s;
+    }
+    figures->critical_path_s = HD_MIN(figures->critical_path_s, figures->run_s);
 }
 
 /* A job has few ops, and they come in runs. NULL when out of memory. */
@@ -76,8 +106,10 @@ static void count_for_op(hd_coordinator *coordinator, const hd_stage *stage,
         return;
     const double measured_s = done->end_s - done->start_s;
     hd_device_figures *device = done->on_gpu ? &op->gpu : &op->cpu;
-    if (device->launches++ == 0)
+    if (device->launches++ == 0) {
         device->first_s = measured_s;
+        device->first_predicted_s = predicted_s;
+    }
     if (done->outcome == HD_FAILED)
         device->failed++;
     if (stage->device == HD_DEVICE_GPU)
@@ -95,6 +127,10 @@ static void count_launch(hd_coordinator *coordinator, uint32_t rank, const hd_co
         coordinator->planner ? hd_planner_complete(coordinator->planner, done) : 0;
     const hd_stage *stage = &coordinator->worker->program->stages.items[done->stage];
     hd_kernel_figures *kernel = &figures->kernels[stage->kernel];
+    if (figures->has_timeline && done->outcome <= HD_FAILED)
+        hd_timeline_add(&figures->timeline, rank, done, predicted_s);
+    coordinator->last_end_s = HD_MAX(coordinator->last_end_s, done->end_s);
+    coordinator->completed++;
     figures->ranks[rank].busy_s += measured_s;
     if (done->on_gpu)
         figures->ranks[rank].gpu_busy_s += measured_s;
@@ -113,12 +149,40 @@ static void count_launch(hd_coordinator *coordinator, uint32_t rank, const hd_co
         figures->accuracy_sum += HD_MIN(predicted_s, measured_s) / HD_MAX(predicted_s, measured_s);
 }
 
+static void take_note(hd_coordinator *coordinator, uint32_t rank, const hd_completion *note)
+{
+    hd_figures *figures = coordinator->figures;
+    hd_roll *roll = &coordinator->rolls[rank];
+    if (note->outcome == HD_NOTE_MEMORY)
+        (void)hd_vector_push(&figures->memory,
+                             (hd_memory_sample){rank, (float)note->end_s, note->bytes});
+    else if (note->outcome == HD_NOTE_SENT)
+        hd_timeline_add(&figures->timeline, rank, note, 0);
+    else if (note->outcome == HD_NOTE_ROLL_CALL)
+        *roll = (hd_roll){.called_s = note->end_s};
+    else if (roll->count < HD_ROLL_LENGTH)
+        roll->notes[roll->count++] = *note;
+}
+
+static void take_completions(hd_coordinator *coordinator, uint32_t rank,
+                             const hd_completion *completions, size_t count)
+{
+    const double before = hd_coordinator_progress(coordinator);
+    for (const hd_completion *done = completions; done < completions + count; done++)
+        if (done->ticket == HD_NONE)
+            take_note(coordinator, rank, done);
+        else
+            count_launch(coordinator, rank, done);
+    if (coordinator->planner)
+        coordinator->figures->ranks[rank].work_share +=
+            hd_coordinator_progress(coordinator) - before;
+}
+
 void hd_coordinator_hear(hd_coordinator *coordinator, uint32_t rank, hd_header header,
                          const hd_completion *completions, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        count_launch(coordinator, rank, &completions[i]);
-    coordinator->completed += count;
+    if (count > 0)
+        take_completions(coordinator, rank, completions, count);
     if (header.flags & HD_STOPPING)
         hd_worker_stop(coordinator->worker);
     if (header.flags & HD_LAST_MESSAGE)

@@ -18,7 +18,9 @@ typedef struct hd_coordinator {
     uint32_t all_starving;
     uint32_t ranks_left;          /* others that have not sent their last message */
     uint64_t completed, recorded; /* launches in this run, and in the one that it replays */
-    double flops;
+    double flops, path_share;
+    double last_end_s; /* of a launch, on the run's clock */
+    hd_roll *rolls;    /* the last that each other rank has called */
     bool has_news, has_ended;
 } hd_coordinator;
 
@@ -27,8 +29,9 @@ bool hd_coordinator_init(hd_coordinator *coordinator, hd_worker *worker, hd_figu
                          hd_error *error);
 void hd_coordinator_clear(hd_coordinator *coordinator);
 
-/* Before each run. */
+/* Before each run, and after it, once the workers' figures are in. */
 void hd_coordinator_begin(hd_coordinator *coordinator);
+void hd_coordinator_end(hd_coordinator *coordinator);
 
 void hd_coordinator_hear(hd_coordinator *coordinator, uint32_t rank, hd_header header,
                          const hd_completion *completions, size_t count);

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { RECORDS_PER_SLAB = 64 };
-
 static void *zeroed_lines(size_t bytes)
 {
     void *memory = aligned_alloc(HD_CACHE_LINE, bytes);
@@ -62,7 +60,7 @@ void hd_crew_clear(hd_crew *crew)
     }
     for (size_t i = 0; i < crew->task_slabs.count; i++) {
         hd_task *slab = crew->task_slabs.items[i];
-        for (hd_task *task = slab; task < slab + RECORDS_PER_SLAB; task++) {
+        for (hd_task *task = slab; task < slab + HD_RECORDS_PER_SLAB; task++) {
             if (task->offload)
                 clear_dispatch(task->offload);
             free(task->offload);
@@ -81,12 +79,12 @@ void hd_crew_clear(hd_crew *crew)
 
 bool hd_stock_buffers(hd_crew *crew)
 {
-    hd_buffer *slab = zeroed_lines(RECORDS_PER_SLAB * sizeof *slab);
+    hd_buffer *slab = zeroed_lines(HD_RECORDS_PER_SLAB * sizeof *slab);
     if (!slab || !hd_vector_push(&crew->buffer_slabs, slab)) {
         free(slab);
         return false;
     }
-    for (size_t i = RECORDS_PER_SLAB; i-- > 0;) {
+    for (size_t i = HD_RECORDS_PER_SLAB; i-- > 0;) {
         slab[i].next_free = crew->free_buffers;
         crew->free_buffers = &slab[i];
     }
@@ -96,13 +94,14 @@ bool hd_stock_buffers(hd_crew *crew)
 /* The queues grow with the records, so that nothing can fail once a task exists. */
 bool hd_stock_tasks(hd_crew *crew)
 {
-    hd_task *slab = zeroed_lines(RECORDS_PER_SLAB * sizeof *slab);
-    if (!slab || !hd_ready_reserve(&crew->ready, (crew->task_slabs.count + 1) * RECORDS_PER_SLAB) ||
+    hd_task *slab = zeroed_lines(HD_RECORDS_PER_SLAB * sizeof *slab);
+    if (!slab ||
+        !hd_ready_reserve(&crew->ready, (crew->task_slabs.count + 1) * HD_RECORDS_PER_SLAB) ||
         !hd_vector_push(&crew->task_slabs, slab)) {
         free(slab);
         return false;
     }
-    for (size_t i = RECORDS_PER_SLAB; i-- > 0;) {
+    for (size_t i = HD_RECORDS_PER_SLAB; i-- > 0;) {
         slab[i].next = crew->free_tasks;
         crew->free_tasks = &slab[i];
     }

@@ -10,6 +10,9 @@
 #include "run/cores.h"
 #include "run/cpu_executor.h"
 #include "run/ready.h"
+#include "run/timesheet.h"
+
+enum { HD_RECORDS_PER_SLAB = 64 };
 
 /* A launch on its way through an executor. */
 typedef struct hd_dispatch {
@@ -26,6 +29,7 @@ typedef struct hd_lane {
     hd_task *released; /* what its last launch has made ready */
     hd_cpu_executor cpu;
     hd_dispatch dispatch;
+    hd_timesheet timesheet;
 } hd_lane;
 
 typedef struct hd_crew {
@@ -38,6 +42,9 @@ typedef struct hd_crew {
 
     _Alignas(HD_CACHE_LINE) hd_task_stack outbox; /* sends whose tiles are ready */
     atomic_uint on_gpus;                          /* launches whose `done` has not returned */
+    /* The pump writes these two, for the figures alone. */
+    atomic_uint receives_due;
+    _Atomic uint64_t peak_bytes;
 
     /* The pump's. */
     _Alignas(HD_CACHE_LINE) hd_lane *pumping_lane;
@@ -63,6 +70,14 @@ bool hd_dispatch_reserve(hd_dispatch *dispatch, uint32_t tiles);
 static inline hd_lane *hd_shared_lane(const hd_crew *crew)
 {
     return &crew->lanes[crew->threads];
+}
+
+/* For a thread that looks for work: tells its timesheet whether it has found any. */
+static inline void hd_clock_in(const hd_crew *crew, hd_lane *lane, bool works, double now)
+{
+    const bool awaits = !works && atomic_load_explicit(&crew->receives_due, memory_order_relaxed);
+    hd_timesheet_mark(&lane->timesheet, works ? HD_WORKING : (awaits ? HD_AWAITING_DATA : HD_IDLE),
+                      now);
 }
 
 /* Queues the tasks that the pump has made ready. */

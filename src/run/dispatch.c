@@ -23,6 +23,7 @@ bool hd_task_await(hd_task *writer, hd_operand *operand)
 void hd_task_finish(hd_task *task, hd_outcome outcome, hd_lane *lane, hd_task **released)
 {
     task->outcome = (uint8_t)outcome;
+    hd_task_enter(task, HD_TASK_OVER);
     if (outcome == HD_FAILED || outcome == HD_SKIPPED) {
         atomic_store_explicit(&task->worker->any_spoiled, true, memory_order_relaxed);
         for (uint32_t i = 0; i < task->write_count; i++)
@@ -189,6 +190,7 @@ static void submit_to_gpu(hd_task *task)
     atomic_fetch_add_explicit(&crew->on_gpus, 1, memory_order_relaxed);
     task->lane = (uint16_t)module->choose(hd_gpus_of(crew->machine), work);
     hd_executor *gpu = module->executor(hd_gpus_of(crew->machine), task->lane);
+    hd_task_enter(task, HD_TASK_RUNNING);
     gpu->submit(gpu, work);
 }
 
@@ -255,6 +257,7 @@ const hd_work *hd_task_run(hd_task *task, hd_lane *lane)
     settle_donor(&dispatch->work);
     if (dispatch->launch.cores > 1)
         hd_cores_widen(&task->worker->crew->cores, lane->thread, dispatch->launch.cores);
+    hd_task_enter(task, HD_TASK_RUNNING);
     lane->cpu.executor.submit(&lane->cpu.executor, &dispatch->work);
     return &dispatch->work;
 }

@@ -141,7 +141,9 @@ static hd_task *wait_for_task(hd_engine *e, hd_lane *lane)
         const bool pumps = PEEK(e->running) && (PEEK(e->threads_pump) || now == idle_since) &&
                            (whole || machine->size > 1);
         const bool moved = pumps && pump(e, lane, whole ? WHOLE_ROUND : TRANSFERS);
-        if ((task = hd_ready_take(&e->crew.ready, lane->thread, PEEK(e->mixed_priorities))))
+        task = hd_ready_take(&e->crew.ready, lane->thread, PEEK(e->mixed_priorities));
+        hd_clock_in(&e->crew, lane, task || moved, now);
+        if (task)
             break;
         if (moved)
             moved_s = now;
@@ -174,7 +176,9 @@ static const hd_work *run_on_own_core(hd_crew *crew, hd_lane *lane, hd_task *tas
     }
     task->next = NULL;
     hd_ready_push(&crew->ready, lane->thread, task);
+    hd_clock_in(crew, lane, false, hd_now());
     hd_cores_await(&crew->cores, lane->thread);
+    hd_clock_in(crew, lane, true, hd_now());
     return NULL;
 }
 

@@ -23,11 +23,12 @@ static void start_transfer(hd_task *task, char *data, size_t bytes)
 
 void hd_start_receive(hd_task *task)
 {
-    const hd_crew *crew = task->worker->crew;
+    hd_crew *crew = task->worker->crew;
     hd_buffer *buffer = task->operands[0].buffer;
     hd_error error;
     if (!hd_buffer_provide(buffer, crew->machine->pool, crew->pumping_lane->cpu.numa, &error))
         hd_worker_fail(task->worker, &error);
+    atomic_fetch_add_explicit(&crew->receives_due, 1, memory_order_relaxed);
     start_transfer(task, buffer->block.host, buffer->block.bytes);
 }
 
@@ -44,6 +45,8 @@ bool hd_start_sends(hd_crew *crew)
             data = bytes ? buffer->block.host : &nothing;
             task->worker->intake.sent_bytes += bytes;
         }
+        if (task->kind == HD_SEND)
+            hd_note_send_started(task);
         start_transfer(task, data, bytes);
     }
     return any;
@@ -55,6 +58,11 @@ void hd_transfer_ended(hd_task *task, bool empty)
     if (empty)
         task->outcome = HD_SKIPPED;
     /* Relaxed: only the pump counts pieces. */
-    if (atomic_fetch_sub_explicit(&task->unmet, 1, memory_order_relaxed) == 1)
-        hd_task_finish(task, task->outcome, crew->pumping_lane, &crew->released);
+    if (atomic_fetch_sub_explicit(&task->unmet, 1, memory_order_relaxed) > 1)
+        return;
+    if (task->kind == HD_SEND)
+        hd_note_send_ended(task);
+    else if (task->kind == HD_RECEIVE)
+        atomic_fetch_sub_explicit(&crew->receives_due, 1, memory_order_relaxed);
+    hd_task_finish(task, task->outcome, crew->pumping_lane, &crew->released);
 }

@@ -36,6 +36,7 @@ struct hd_work {
     uint32_t work_groups, threads_per_group; /* the kernel's own, or 0 */
 
     double start_s, end_s; /* the executor's answer, on hd_now()'s clock */
+    uint8_t stream;        /* and on a GPU, which of its streams ran it */
     /* Called once, from any thread, when the outputs are complete or the launch has failed
      * (`error` is then not NULL). The work is no longer the executor's after that. */
     void (*done)(hd_work *work, const hd_error *error);

@@ -81,6 +81,7 @@ static hd_task *new_task(hd_worker *worker, uint32_t kind, uint32_t priority, ui
     task->worker = worker;
     task->kind = (uint8_t)kind;
     task->offloaded = false;
+    hd_task_enter(task, HD_TASK_WAITING);
     task->read_count = reads;
     task->write_count = writes;
     return task;
@@ -214,13 +215,15 @@ static void retire_task(hd_crew *crew, hd_task *task)
     hd_intake *intake = &worker->intake;
     if (task->kind == HD_LAUNCH)
         intake->completions.items[intake->completions.count++] =
-            (hd_completion){task->launch.ticket,
-                            task->launch.stage,
-                            task->lane,
-                            task->offloaded,
-                            task->outcome,
-                            task->start_s - worker->epoch_s,
-                            task->end_s - worker->epoch_s};
+            (hd_completion){.ticket = task->launch.ticket,
+                            .stage = task->launch.stage,
+                            .chain = task->launch.chain,
+                            .lane = task->lane,
+                            .on_gpu = task->offloaded,
+                            .stream = task->offloaded ? task->offload->work.stream & 127U : 0,
+                            .outcome = task->outcome,
+                            .start_s = task->start_s - worker->epoch_s,
+                            .end_s = task->end_s - worker->epoch_s};
     for (uint32_t i = 0; i < task->read_count + task->write_count; i++) {
         hd_buffer *buffer = task->operands[i].buffer;
         if (buffer->writer == task)

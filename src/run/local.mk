@@ -1,6 +1,8 @@
 libcore_la_SOURCES += \
 	src/run/buffer.h \
 	src/run/channel.h \
+	src/run/clocks.c \
+	src/run/clocks.h \
 	src/run/coordinator.c \
 	src/run/coordinator.h \
 	src/run/cores.c \
@@ -16,6 +18,7 @@ libcore_la_SOURCES += \
 	src/run/executor.h \
 	src/run/failures.c \
 	src/run/failures.h \
+	src/run/figures.c \
 	src/run/figures.h \
 	src/run/gpu_loader.c \
 	src/run/gpu_loader.h \
@@ -23,6 +26,8 @@ libcore_la_SOURCES += \
 	src/run/intake.c \
 	src/run/machine.c \
 	src/run/machine.h \
+	src/run/notes.c \
+	src/run/notes.h \
 	src/run/outputs.c \
 	src/run/outputs.h \
 	src/run/pool.c \
@@ -36,6 +41,9 @@ libcore_la_SOURCES += \
 	src/run/run.c \
 	src/run/run.h \
 	src/run/task.h \
+	src/run/timeline.c \
+	src/run/timeline.h \
+	src/run/timesheet.h \
 	src/run/topology.h \
 	src/run/worker.c \
 	src/run/worker.h

@@ -65,6 +65,7 @@ static void report(hd_flow *flow, hd_header news)
 bool hd_flow_advance(hd_flow *flow, uint32_t starving)
 {
     hd_heed_interruption(&flow->worker);
+    hd_notes_take(&flow->worker);
     const hd_header news = {hd_worker_is_stopping(&flow->worker) ? HD_STOPPING : 0U, starving};
     (is_root(flow) ? coordinate : report)(flow, news);
     return hd_take_in(&flow->worker);

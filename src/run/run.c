@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/pages.h"
 #include "graph/check.h"
 #include "ops/tiler.h"
 #include "run/outputs.h"
@@ -23,15 +22,6 @@ hd_run *hd_run_create(hd_machine *machine)
         run->machine = machine;
     }
     return run;
-}
-
-static void clear_figures(hd_figures *figures)
-{
-    free(figures->kernels);
-    free(figures->ops.items);
-    free(figures->ranks);
-    free(figures->memory);
-    *figures = (hd_figures){0};
 }
 
 void hd_run_forget_plan(hd_run *run)
@@ -51,8 +41,8 @@ void hd_run_destroy(hd_run *run)
     if (!run)
         return;
     hd_run_forget_plan(run);
-    clear_figures(&run->figures);
     free(run->failures);
+    hd_figures_clear(&run->figures);
     hd_channel_close(run->channel);
     free(run);
 }
@@ -93,11 +83,9 @@ static bool wants_gpus(const hd_settings *settings, const hd_graph *graph)
 static bool make_figures(hd_run *run, const hd_graph *graph, hd_error *error)
 {
     const hd_machine *machine = run->machine;
-    hd_figures *figures = &run->figures;
-    figures->kernels = hd_table(machine->rank ? 0 : graph->kernels.count, sizeof *figures->kernels);
-    figures->ranks = hd_table(machine->size, sizeof *figures->ranks);
-    figures->memory = hd_table(machine->size, sizeof *figures->memory);
-    return (figures->kernels && figures->ranks && figures->memory) || hd_out_of_memory(error);
+    return hd_figures_init(&run->figures, machine->rank ? 0 : graph->kernels.count,
+                           machine->size) ||
+           hd_out_of_memory(error);
 }
 
 static bool prepare_machine(hd_run *run, const hd_run_request *request, hd_setup *setup,
@@ -170,10 +158,8 @@ static void set_off(hd_run *run, const hd_run_request *request, double epoch_s)
     hd_machine *machine = run->machine;
     hd_worker *worker = &run->flow.worker;
     make_way(run);
-    /* To within a message, this moment is the same on all ranks. */
-    double elapsed_s = hd_now() - epoch_s;
-    hd_machine_broadcast(machine, &elapsed_s, sizeof elapsed_s);
-    worker->epoch_s = hd_now() - elapsed_s;
+    hd_notes_begin(worker, epoch_s, request->keep_timeline);
+    run->figures.has_timeline = request->keep_timeline;
     worker->priority = request->priority;
     run->figures.tile = run->program.tile;
     run->figures.is_replay = run->has_plan;
@@ -183,8 +169,6 @@ static void set_off(hd_run *run, const hd_run_request *request, double epoch_s)
         hd_coordinator_begin(&run->flow.coordinator);
     for (size_t i = 0; i < request->graph->futures.count; i++)
         atomic_store_explicit(request->graph->futures.items[i].met, false, memory_order_relaxed);
-    if (!machine->under_way)
-        hd_pool_take_peak(machine->pool);
     run->is_under_way = true;
     run->next_under_way = machine->under_way;
     machine->under_way = run;
@@ -196,7 +180,7 @@ bool hd_run_start(hd_run *run, const hd_run_request *request, hd_error *error)
     hd_machine *machine = run->machine;
     uint64_t token = 0;
     hd_setup setup = {0};
-    clear_figures(&run->figures);
+    hd_figures_clear(&run->figures);
     bool ok =
         compare_ranks(run, request, &token, error) && make_figures(run, request->graph, error);
     ok = hd_machine_agree(machine, ok, error) &&
@@ -255,8 +239,9 @@ bool hd_run_finish(hd_run *run, hd_error *error)
     hd_keepers_dismiss(&run->program.keepers);
     const double computed_s = hd_now();
     run->figures.run_s = run->flow.finished_s - worker->epoch_s;
-    const hd_memory_figures memory = {hd_pool_take_peak(machine->pool), worker->intake.sent_bytes};
-    hd_machine_gather(machine, &memory, sizeof memory, run->figures.memory);
+    hd_notes_end(worker, run->flow.finished_s);
+    hd_machine_gather(machine, &worker->notes.figures, sizeof(hd_worker_figures),
+                      run->figures.workers);
 
     struct {
         bool was_stopped, has_drifted;
@@ -273,6 +258,8 @@ bool hd_run_finish(hd_run *run, hd_error *error)
                                                                   !ran, ran ? error : &later);
     hd_close_outputs(graph);
     run->figures.write_s = hd_now() - computed_s;
+    if (machine->rank == 0)
+        hd_coordinator_end(&run->flow.coordinator);
 
     run->has_plan = ran && worker->records && !root.has_drifted;
     if (!run->has_plan)

@@ -31,7 +31,8 @@ typedef struct hd_run_request {
     const hd_settings *settings;
     hd_priority priority;
     bool keep_plan;
-    double checking_s; /* counts towards the run's time */
+    double checking_s;  /* counts towards the run's time */
+    bool keep_timeline; /* rank 0's counts */
 } hd_run_request;
 
 /* NULL when out of memory. */

@@ -16,13 +16,16 @@ typedef struct hd_operand {
 
 enum { HD_INLINE_OPERANDS = 4 };
 
+typedef enum hd_task_phase { HD_TASK_OVER, HD_TASK_WAITING, HD_TASK_RUNNING } hd_task_phase;
+
 struct hd_task {
     _Alignas(HD_CACHE_LINE) _Atomic(hd_operand *) waiting; /* those that wait for this task */
-    atomic_uint unmet; /* writers it waits for; in a transfer under way, the pieces left */
-    uint8_t kind;      /* an hd_command_kind */
-    bool offloaded;    /* it runs on a GPU */
-    uint8_t outcome;   /* an hd_outcome */
-    uint64_t order;    /* lower goes first: priority, then place in the stream */
+    atomic_uint unmet;  /* writers it waits for; in a transfer under way, the pieces left */
+    uint8_t kind;       /* an hd_command_kind */
+    bool offloaded;     /* it runs on a GPU */
+    uint8_t outcome;    /* an hd_outcome */
+    atomic_uchar phase; /* an hd_task_phase */
+    uint64_t order;     /* lower goes first: priority, then place in the stream */
     hd_task *next;
     hd_operand *operands; /* the reads, then the writes */
     uint32_t read_count, write_count;
@@ -42,6 +45,12 @@ struct hd_task {
     struct hd_dispatch *offload; /* kept for the record's next use */
     hd_operand own_operands[HD_INLINE_OPERANDS];
 };
+
+static inline void hd_task_enter(hd_task *task, hd_task_phase phase)
+{
+    /* Relaxed: only a roll call reads it, and nothing depends on that. */
+    atomic_store_explicit(&task->phase, (unsigned char)phase, memory_order_relaxed);
+}
 
 /* A stack that any thread pushes onto, and that the pump empties at once. */
 typedef _Atomic(hd_task *) hd_task_stack;

@@ -7,6 +7,7 @@
 
 #include "run/crew.h"
 #include "run/failures.h"
+#include "run/notes.h"
 
 /* The part of a worker that only the pump touches. */
 typedef struct hd_intake {
@@ -38,6 +39,7 @@ typedef struct hd_worker {
     hd_failures failures;
 
     _Alignas(HD_CACHE_LINE) hd_intake intake;
+    hd_notes notes;
 } hd_worker;
 
 static inline bool hd_worker_is_stopping(const hd_worker *worker)
