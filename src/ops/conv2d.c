@@ -184,7 +184,7 @@ static void conv2d_rule(const void *params, uint32_t chain, uint32_t step, hd_la
     launch->flops =
         hd_tile_elements(out, position) * flops_per_output(&stage->weights.layout->shape);
     if (launch->flops > 0)
-        launch->scratch_bytes = hd_convolve_scratch_bytes(&stage->convolution, out->dtype);
+        launch->scratch_bytes = hd_convolve_scratch_bytes(&stage->convolution);
     hd_launch_read(launch, hd_tile_of(stage->weights, position[HD_CHANNELS]));
     if (stage->convolution.biased)
         hd_launch_read(launch, hd_tile_of(stage->bias, position[HD_CHANNELS]));

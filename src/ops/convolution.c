@@ -5,11 +5,10 @@
 
 enum {
     /* The patches stay in the second-level cache. Their rows are no power of two long, so that they
-     * do not evict each other, and longer where there are so many weights that BLAS packs them. */
-    PATCH_TERMS = 320,
-    SHORT_ROW_BYTES = 768,
-    LONG_ROW_BYTES = 2304,
-    MANY_OUTPUTS = 128
+     * do not evict each other, and so few output channels at a time read them where they lie. */
+    PATCH_TERMS = 384,
+    PATCH_ROW_BYTES = 768,
+    OUTPUTS_AT_ONCE = 96
 };
 
 static int64_t window_taps(const hd_convolution *convolution)
@@ -22,17 +21,14 @@ static int64_t block_channels(const hd_convolution *convolution)
     return HD_MAX(PATCH_TERMS / window_taps(convolution), 1);
 }
 
-static int64_t block_pixels(const hd_convolution *convolution, heddle_dtype dtype)
+static int64_t block_pixels(heddle_dtype dtype)
 {
-    return (convolution->group_outputs > MANY_OUTPUTS ? LONG_ROW_BYTES : SHORT_ROW_BYTES) /
-           (int64_t)hd_dtype_size(dtype);
+    return PATCH_ROW_BYTES / (int64_t)hd_dtype_size(dtype);
 }
 
-uint64_t hd_convolve_scratch_bytes(const hd_convolution *convolution, heddle_dtype dtype)
+uint64_t hd_convolve_scratch_bytes(const hd_convolution *convolution)
 {
-    return hd_dtype_size(dtype) *
-           (uint64_t)(block_channels(convolution) * window_taps(convolution) *
-                      block_pixels(convolution, dtype));
+    return (uint64_t)(block_channels(convolution) * window_taps(convolution)) * PATCH_ROW_BYTES;
 }
 
 /* Some pixels, counted within the output tile, and some input channels of one image. */
@@ -118,8 +114,7 @@ static hd_matrix gather(const block *b)
     const hd_view *out = b->call->out;
     const int64_t width = out->shape.dim[HD_IMAGE_COLUMNS];
     const hd_matrix patches = {b->call->scratch, b->channels * window_taps(b->convolution),
-                               b->pixels, block_pixels(b->convolution, out->dtype),
-                               .dtype = out->dtype};
+                               b->pixels, block_pixels(out->dtype), .dtype = out->dtype};
     for (int64_t done = 0, count = 0; done < b->pixels; done += count) {
         const int64_t pixel = b->first_pixel + done, column = pixel % width;
         count = HD_MIN(b->pixels - done, width - column);
@@ -142,6 +137,15 @@ HD_FORMULA void fill_rows(bool single, hd_matrix out, const void *bias)
 HD_VECTORISED static void start_from_bias(hd_matrix out, const void *bias)
 {
     HD_FOR_DTYPE(out.dtype, fill_rows, out, bias);
+}
+
+static void add_products(hd_matrix sums, hd_matrix weights, hd_matrix patches, bool started)
+{
+    for (int64_t first = 0; first < sums.rows; first += OUTPUTS_AT_ONCE) {
+        const int64_t count = HD_MIN(OUTPUTS_AT_ONCE, sums.rows - first);
+        hd_matrix_multiply(hd_matrix_rows(sums, first, count), 1,
+                           hd_matrix_rows(weights, first, count), patches, started);
+    }
 }
 
 /* Computes the block's pixels in all output channels. */
@@ -169,8 +173,8 @@ static void convolve_pixels(block *b)
             const int64_t group = (b->first_channel + done) / inputs;
             const int64_t channel = (b->first_channel + done) % inputs;
             count = HD_MIN(b->channels - done, inputs - channel);
-            hd_matrix_multiply(
-                hd_matrix_rows(sums, group * outputs, outputs), 1,
+            add_products(
+                hd_matrix_rows(sums, group * outputs, outputs),
                 hd_submatrix(weights, group * outputs, channel * taps, outputs, count * taps),
                 hd_matrix_rows(patches, done * taps, count * taps),
                 convolution->biased || channel > 0);
@@ -188,8 +192,7 @@ static bool convolve(const hd_call *call, hd_error *error)
     block b = {.call = call, .convolution = call->params};
     for (b.image = 0; b.image < shape->dim[HD_IMAGES]; b.image++)
         for (b.first_pixel = 0; b.first_pixel < pixels; b.first_pixel += b.pixels) {
-            b.pixels =
-                HD_MIN(block_pixels(b.convolution, call->out->dtype), pixels - b.first_pixel);
+            b.pixels = HD_MIN(block_pixels(call->out->dtype), pixels - b.first_pixel);
             convolve_pixels(&b);
         }
     return true;

@@ -35,6 +35,6 @@ static inline int64_t hd_groups_in(const hd_convolution *convolution, const hd_v
 }
 
 /* The scratch that the CPU's code needs. */
-uint64_t hd_convolve_scratch_bytes(const hd_convolution *convolution, heddle_dtype dtype);
+uint64_t hd_convolve_scratch_bytes(const hd_convolution *convolution);
 
 #endif

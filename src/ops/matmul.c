@@ -5,6 +5,9 @@
 
 enum { TRANS_A, TRANS_B };
 
+/* A tile that has this many rows for each vector makes reading the vectors a small cost. */
+enum { ROWS_PER_VECTOR = 16 };
+
 /* An input of matmul, as a batch of matrices with its transposition applied. */
 typedef struct operand {
     hd_shape batch;
@@ -90,6 +93,38 @@ typedef struct matmul_tiling {
     hd_extents batch;
 } matmul_tiling;
 
+/* Where a wide matrix meets a vector or a few, each of its elements is used so seldom that a retile
+ * would cost more than the product. Gives which input that matrix is, or HD_NONE. */
+static uint32_t streamed_input(const matmul *product, int64_t tile)
+{
+    const uint32_t input = product->a.rows < product->b.columns;
+    const operand *matrix = input ? &product->b : &product->a;
+    const int64_t vectors = HD_MIN(product->a.rows, product->b.columns);
+    const int64_t width = matrix->transposed ? matrix->rows : matrix->columns;
+    const bool streams = product->batch.ndim == 0 && !matrix->vector && vectors > 0 &&
+                         product->a.rows != product->b.columns &&
+                         vectors <= HD_MAX(tile / ROWS_PER_VECTOR, 1) && width > tile;
+    return streams ? input : HD_NONE;
+}
+
+/* The sides of the tiles when the streamed input is cut into these extents. */
+static hd_sides sides_around(const matmul *product, uint32_t input, const hd_extents *extents)
+{
+    const bool transposed = input ? product->b.transposed : product->a.transposed;
+    const int64_t rows = extents->of[transposed], columns = extents->of[!transposed];
+    return input ? (hd_sides){product->a.rows, rows, columns}
+                 : (hd_sides){rows, columns, product->b.columns};
+}
+
+/* Bands of whole rows, which an array in memory lends without a copy, unless the rows are huge. */
+static hd_extents bands_of(const hd_shape *matrix, int64_t vectors, int64_t tile)
+{
+    const int64_t room = tile * tile, width = matrix->dim[1];
+    if (width > room / vectors)
+        return hd_default_extents(matrix, tile);
+    return (hd_extents){{HD_MAX(room / width, ROWS_PER_VECTOR * vectors), width}};
+}
+
 static matmul_tiling tiling_of(const matmul *product, int64_t tile)
 {
     const hd_sides whole = {product->a.rows, product->a.columns, product->b.columns};
@@ -103,29 +138,52 @@ static matmul_tiling tiling_of(const matmul *product, int64_t tile)
     return (matmul_tiling){hd_tile_sides(whole, tile), hd_default_extents(&largest, tile)};
 }
 
+static hd_extents operand_extents(const matmul *product, const matmul_tiling *tiling, uint32_t i)
+{
+    const operand *input = i ? &product->b : &product->a;
+    const int64_t sides[] = {tiling->matrix.rows, tiling->matrix.inner, tiling->matrix.columns};
+    const int batch_axes = input->batch.ndim;
+    hd_extents extents = {{tiling->matrix.inner}};
+    if (input->vector)
+        return extents;
+    for (int axis = 0; axis < batch_axes; axis++)
+        extents.of[axis] = tiling->batch.of[product->batch.ndim - batch_axes + axis];
+    extents.of[batch_axes + input->transposed] = sides[i];
+    extents.of[batch_axes + !input->transposed] = sides[i + 1];
+    return extents;
+}
+
 static void need_matmul_tiles(const hd_lowering *lowering, hd_need *needs)
 {
     const matmul product = matmul_of(lowering->graph, lowering->kernel);
-    const matmul_tiling tiling = tiling_of(&product, lowering->tile);
-    const int64_t extents[] = {tiling.matrix.rows, tiling.matrix.inner, tiling.matrix.columns};
-    for (int i = 0; i < 2; i++) {
-        const operand *input = i ? &product.b : &product.a;
-        const int batch_axes = input->batch.ndim;
-        needs[i] = hd_need_tiles(lowering, tiling.matrix.inner, 1);
-        if (input->vector)
-            continue;
-        int64_t *wanted = needs[i].extents.of;
-        for (int axis = 0; axis < batch_axes; axis++)
-            wanted[axis] = tiling.batch.of[product.batch.ndim - batch_axes + axis];
-        wanted[batch_axes + input->transposed] = extents[i];
-        wanted[batch_axes + !input->transposed] = extents[i + 1];
+    matmul_tiling tiling = tiling_of(&product, lowering->tile);
+    const uint32_t streamed = streamed_input(&product, lowering->tile);
+    if (streamed != HD_NONE) {
+        const hd_extents bands =
+            bands_of(&hd_lowered_input(lowering, streamed)->shape,
+                     HD_MIN(product.a.rows, product.b.columns), lowering->tile);
+        tiling.matrix = sides_around(&product, streamed, &bands);
+    }
+    for (uint32_t i = 0; i < 2; i++) {
+        needs[i] = hd_need_tiles(lowering, 1, 1);
+        needs[i].extents = operand_extents(&product, &tiling, i);
+        needs[i].any = streamed != HD_NONE;
     }
 }
 
 static bool lower_matmul(const hd_lowering *lowering)
 {
     const matmul product = matmul_of(lowering->graph, lowering->kernel);
-    const matmul_tiling tiling = tiling_of(&product, lowering->tile);
+    matmul_tiling tiling = tiling_of(&product, lowering->tile);
+    hd_grid inputs[] = {lowering->inputs[0], lowering->inputs[1]};
+    const uint32_t streamed = streamed_input(&product, lowering->tile);
+    if (streamed != HD_NONE) {
+        hd_grid *vectors = &inputs[!streamed];
+        tiling.matrix = sides_around(&product, streamed, &inputs[streamed].layout->extent);
+        const hd_extents extents = operand_extents(&product, &tiling, !streamed);
+        if (!hd_retile(lowering, *vectors, &extents, vectors->layout->dtype, vectors))
+            return false;
+    }
     const hd_array *result = hd_lowered_result(lowering);
     hd_contraction contraction = {.flags = (product.a.transposed ? HD_PRODUCT_TRANS_A : 0U) |
                                            (product.b.transposed ? HD_PRODUCT_TRANS_B : 0U) |
@@ -136,8 +194,8 @@ static bool lower_matmul(const hd_lowering *lowering)
     shape.dim[shape.ndim++] = product.a.rows;
     extents.of[shape.ndim] = tiling.matrix.columns;
     shape.dim[shape.ndim++] = product.b.columns;
-    return hd_as_matrix(lowering, lowering->inputs[0], false, &contraction.a) &&
-           hd_as_matrix(lowering, lowering->inputs[1], true, &contraction.b) &&
+    return hd_as_matrix(lowering, inputs[0], false, &contraction.a) &&
+           hd_as_matrix(lowering, inputs[1], true, &contraction.b) &&
            hd_new_grid(lowering, &shape, result->dtype, &extents, &contraction.out) &&
            hd_alias_grid(lowering, contraction.out, &result->shape, lowering->results) &&
            hd_contract(lowering, &contraction);

@@ -9,7 +9,7 @@ typedef struct hd_tiler hd_tiler;
 
 /* How a kernel wants one input. It starts out as {.any = true} with the array's own dtype. */
 typedef struct hd_need {
-    bool any;           /* whatever tiling the array has */
+    bool any;           /* whatever tiling the array has; extents, if any, are only a wish */
     hd_extents extents; /* otherwise these, by the input's own axes; clipped to its shape */
     heddle_dtype dtype; /* converted where it differs */
 } hd_need;

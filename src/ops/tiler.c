@@ -81,7 +81,9 @@ static bool pass_wishes_back(pass *p, uint32_t index)
     for (uint32_t i = 0; i < kernel->input_count; i++) {
         array_notes *notes = &p->notes[kernel->inputs[i]];
         /* Among several readers, a heavy one has its way. */
-        if (p->needs.items[i].any || (notes->wish && !hd_op_of(kernel)->flops))
+        const hd_need *need = &p->needs.items[i];
+        if (need->any ? need->extents.of[0] == 0 || notes->wish
+                      : notes->wish && !hd_op_of(kernel)->flops)
             continue;
         hd_extents *wish = hd_lowering_alloc(&p->lowering, sizeof *wish);
         if (!wish)

@@ -28,6 +28,12 @@ static const product products[] = {
     {VECTOR, 9, 7, .tile = 4},
     {9, 7, VECTOR, .tile = 4},
     {VECTOR, 0, VECTOR, .tile = 4},
+    /* In bands of whole rows. */
+    {37, 11, VECTOR, .tile = 4},
+    {VECTOR, 37, 11, .tile = 4},
+    {70, 45, 2, .tile = 32},
+    {2, 70, 45, .tile = 32},
+    {9, 0, VECTOR, .tile = 4},
     /* Long enough to be cut into parts. */
     {VECTOR, 301, VECTOR, .tile = 4},
     {3, 203, VECTOR, .tile = 4},
@@ -146,6 +152,19 @@ START_TEST(matmul_retiles_a_computed_input)
 }
 END_TEST
 
+START_TEST(matmul_takes_a_wide_matrix_in_the_tiles_that_it_has)
+{
+    const product square = {21, 9, 21, .tile = 8}, thin = {21, 21, VECTOR, .tile = 8};
+    const tensor a = sample(DTYPE, matrix(21, 9)), b = sample(DTYPE, matrix(9, 21));
+    const tensor x = sample(DTYPE, vector(21)), ab = multiplied(&square, a, false, b, false);
+    for (int transposed = 0; transposed < 2; transposed++) {
+        begin(8);
+        expect_close(get(matmul(matmul(put(a), false, put(b), false), transposed, put(x), false)),
+                     multiplied(&thin, ab, transposed, x, false), sum_tolerance(DTYPE, a.size));
+    }
+}
+END_TEST
+
 START_TEST(xtwx_is_exactly_symmetric_for_any_weights)
 {
     static const struct {
@@ -202,6 +221,7 @@ void add_product_tests(Suite *suite)
     tcase_add_test(group, matmul_promotes);
     add_for_dtypes(group, matmul_of_an_array_with_itself);
     add_for_dtypes(group, matmul_retiles_a_computed_input);
+    add_for_dtypes(group, matmul_takes_a_wide_matrix_in_the_tiles_that_it_has);
     add_for_dtypes(group, xtwx_is_exactly_symmetric_for_any_weights);
     tcase_add_test(group, products_that_do_not_fit_are_refused);
 }
