@@ -11,7 +11,7 @@
 static bool supports(const hd_executor *executor, const hd_routine *routine, heddle_dtype dtype)
 {
     (void)executor;
-    return (dtype == HEDDLE_F64 || dtype == HEDDLE_F32) && hd_gpu_routine_find(routine);
+    return hd_dtype_is_known(dtype) && hd_gpu_routine_find(routine);
 }
 
 static void init_gpu(hd_gpus *gpus, size_t index, const hd_gpu_info *info)

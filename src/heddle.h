@@ -24,7 +24,14 @@ typedef enum heddle_status {
     HEDDLE_INVALID = 2 /* a bad argument, setting, job or input file */
 } heddle_status;
 
-typedef enum heddle_dtype { HEDDLE_F64, HEDDLE_F32 } heddle_dtype;
+/* In memory, the last three are their bits: a uint16_t, a uint16_t and a uint8_t. */
+typedef enum heddle_dtype {
+    HEDDLE_F64,
+    HEDDLE_F32,
+    HEDDLE_F16,
+    HEDDLE_BF16,
+    HEDDLE_F8E4M3 /* it has no infinity: what is too large becomes 448 */
+} heddle_dtype;
 
 typedef enum heddle_priority {
     HEDDLE_LOW,

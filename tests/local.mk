@@ -17,6 +17,7 @@ tests_test_ops_SOURCES = \
 	tests/ops/convolutions.c \
 	tests/ops/distances.c \
 	tests/ops/products.c \
+	tests/ops/narrow.c \
 	tests/ops/shapes.c \
 	tests/ops/skinny.c \
 	tests/ops/solvers.c

@@ -6,7 +6,7 @@ static bool generate(hd_gpu_call *on, hd_error *error)
     const hd_generate_params *params = on->call->params;
     const hd_view *out = &on->call->out[0];
     const int last = out->shape.ndim - 1;
-    hd_generate_args args = {.columns = 1, .params = *params};
+    hd_generate_args args = {.columns = 1, .params = *params, .dtype = out->dtype};
     hd_view rows = {0}, columns = {0};
     if (last >= 0) {
         columns.stride[last] = 1;

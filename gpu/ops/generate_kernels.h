@@ -10,6 +10,7 @@ typedef struct hd_generate_args {
     hd_walk walk;
     int64_t first_row, first_column, columns;
     hd_generate_params params;
+    heddle_dtype dtype;
 } hd_generate_args;
 
 HD_KERNEL(hd_generate_kernel, hd_generate_args)
@@ -19,9 +20,10 @@ HD_KERNEL(hd_generate_kernel, hd_generate_args)
     for (int64_t i = thread.index; i < args->walk.size; i += thread.count) {
         int64_t at[HD_WALK_VIEWS];
         hd_walk_offsets(&args->walk, i, at);
-        hd_put(out, at[0],
-               hd_generated(params->pattern, params->key, params->value, out.single, args->columns,
-                            args->first_row + at[1], args->first_column + at[2]));
+        hd_element_set(out.data, args->dtype, at[0],
+                       hd_generated(params->pattern, params->key, params->value,
+                                    hd_fraction_bits(args->dtype), args->columns,
+                                    args->first_row + at[1], args->first_column + at[2]));
     }
 }
 

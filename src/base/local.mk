@@ -5,6 +5,7 @@ libcore_la_SOURCES += \
 	src/base/bell.h \
 	src/base/clock.h \
 	src/base/compile.h \
+	src/base/dtype.c \
 	src/base/dtype.h \
 	src/base/error.c \
 	src/base/error.h \
@@ -24,4 +25,5 @@ libcore_la_SOURCES += \
 	src/base/vector.c \
 	src/base/vector.h \
 	src/base/view.c \
-	src/base/view.h
+	src/base/view.h \
+	src/base/view_copy.c

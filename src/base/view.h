@@ -22,19 +22,6 @@ typedef struct hd_view {
     int64_t origin[HEDDLE_MAX_DIMS]; /* where the box starts in the whole array */
 } hd_view;
 
-/* Indexed by dtype, and NULL-terminated. */
-extern const char *const hd_dtype_names[];
-
-static inline bool hd_dtype_is_known(heddle_dtype dtype)
-{
-    return (unsigned)dtype <= HEDDLE_F32;
-}
-
-static inline size_t hd_dtype_size(heddle_dtype dtype)
-{
-    return dtype == HEDDLE_F64 ? 8 : 4;
-}
-
 static inline int64_t hd_shape_size(const hd_shape *shape)
 {
     int64_t size = 1;

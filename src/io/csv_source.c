@@ -31,8 +31,8 @@ static bool read_box(hd_source *source, const hd_view *box, hd_error *error)
             from->sheet->values.items + (size_t)(box->origin[0] + row) * from->sheet->width;
         void *out = hd_view_at(box, &row, 1);
         for (int64_t i = 0; i < width; i++)
-            hd_store(out, box->dtype, i,
-                     picks[i].is_constant ? picks[i].constant : values[picks[i].column]);
+            hd_element_set(out, box->dtype, i,
+                           picks[i].is_constant ? picks[i].constant : values[picks[i].column]);
     }
     return true;
 }

@@ -29,12 +29,4 @@ static inline heddle_dtype hd_dtype_or(int dtype, heddle_dtype own)
 bool hd_values_source(double *values, const hd_shape *shape, int dtype, hd_source **source,
                       hd_error *error);
 
-static inline void hd_store(void *elements, heddle_dtype dtype, int64_t index, double value)
-{
-    if (dtype == HEDDLE_F64)
-        ((double *)elements)[index] = value;
-    else
-        ((float *)elements)[index] = (float)value;
-}
-
 #endif

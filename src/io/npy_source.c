@@ -52,10 +52,18 @@ static void swap_bytes(unsigned char *bytes, size_t count, size_t size)
     }
 }
 
+static heddle_dtype own_dtype(const hd_npy_type *type)
+{
+    if (type->kind != 'f' || type->size > sizeof(float))
+        return HEDDLE_F64;
+    return type->size == sizeof(float) ? HEDDLE_F32 : HEDDLE_F16;
+}
+
 static bool is_native(const npy_source *npy)
 {
     const hd_npy_type *type = npy->header.type;
-    return type->kind == 'f' && type->size == hd_dtype_size(npy->source.dtype);
+    return type->kind == 'f' && type->size <= sizeof(double) &&
+           npy->source.dtype == own_dtype(type);
 }
 
 static void convert(const npy_source *npy, unsigned char *bytes, size_t count, void *out)
@@ -70,8 +78,7 @@ static void convert(const npy_source *npy, unsigned char *bytes, size_t count, v
     } else {
         double values[BATCH];
         type->decode(bytes, count, values);
-        for (size_t i = 0; i < count; i++)
-            hd_store(out, npy->source.dtype, (int64_t)i, values[i]);
+        hd_convert(out, npy->source.dtype, values, HEDDLE_F64, (int64_t)count);
     }
 }
 
@@ -196,8 +203,7 @@ bool hd_npy_read(const char *path, int dtype, hd_source **source, hd_error *erro
     close(file);
     if (!ok)
         return hd_fail_in(error, "%s", path);
-    const bool narrow = made.header.type->kind == 'f' && made.header.type->size <= sizeof(float);
-    made.source.dtype = hd_dtype_or(dtype, narrow ? HEDDLE_F32 : HEDDLE_F64);
+    made.source.dtype = hd_dtype_or(dtype, own_dtype(made.header.type));
     made.source.shape = made.header.shape;
     made.path = realpath(path, NULL);
     npy_source *npy = made.path ? malloc(sizeof *npy) : NULL;

@@ -1,21 +1,8 @@
 #include "io/npy.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "base/numbers.h"
-
-static double from_half(uint16_t bits)
-{
-    const int exponent = bits >> 10 & 31;
-    const int fraction = bits & 1023;
-    double magnitude = fraction ? NAN : INFINITY;
-    if (exponent == 0)
-        magnitude = fraction * 0x1p-24;
-    else if (exponent < 31)
-        magnitude = (1024 + fraction) * 0x1p-25 * (1 << exponent);
-    return bits >> 15 ? -magnitude : magnitude;
-}
 
 #define DEFINE_DECODE(name, type, value)                                                           \
     static void name(const unsigned char *bytes, size_t count, double *values)                     \
@@ -36,7 +23,7 @@ DEFINE_DECODE(decode_u8, uint8_t, stored)
 DEFINE_DECODE(decode_u16, uint16_t, stored)
 DEFINE_DECODE(decode_u32, uint32_t, stored)
 DEFINE_DECODE(decode_u64, uint64_t, stored)
-DEFINE_DECODE(decode_f16, uint16_t, from_half(stored))
+DEFINE_DECODE(decode_f16, uint16_t, hd_narrow_value(HEDDLE_F16, stored))
 DEFINE_DECODE(decode_f32, float, stored)
 DEFINE_DECODE(decode_f64, double, stored)
 DEFINE_DECODE(decode_long_double, long double, stored)

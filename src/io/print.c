@@ -22,10 +22,8 @@ static void print_rows(FILE *file, const hd_view *matrix, char delimiter)
     char *end = buffer;
     int64_t index[HEDDLE_MAX_DIMS] = {0};
     for (bool more = true; more;) {
-        const void *element = hd_view_at(matrix, index, 2);
-        const double value =
-            matrix->dtype == HEDDLE_F64 ? *(const double *)element : *(const float *)element;
-        end = hd_decimal_print(end, value, matrix->dtype);
+        const double value = hd_element(hd_view_at(matrix, index, 2), matrix->dtype, 0);
+        end = hd_decimal_print(end, value, hd_dtype_widened(matrix->dtype));
         more = hd_index_next(index, &matrix->shape, 2);
         *end++ = (char)(index[1] == 0 ? '\n' : delimiter);
         if (!more || end >= buffer + BUFFER_SIZE) {

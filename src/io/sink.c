@@ -88,8 +88,11 @@ static bool open_sink(hd_sink *sink, const hd_sink_start *start, hd_error *error
                           "cannot write %s: the format holds at most 2 dimensions, and the shape "
                           "is %s; use .npy",
                           out->path, hd_shape_text(&start->shape).text);
-    const size_t bytes = size_in_bytes(&start->shape, start->dtype);
-    out->array = hd_view_dense(NULL, start->dtype, &start->shape);
+    /* NumPy has no bf16 or f8e4m3. */
+    const heddle_dtype dtype =
+        start->dtype == HEDDLE_F16 ? HEDDLE_F16 : hd_dtype_widened(start->dtype);
+    const size_t bytes = size_in_bytes(&start->shape, dtype);
+    out->array = hd_view_dense(NULL, dtype, &start->shape);
     sink->parallel = !out->format->is_text && bytes > LARGEST_GATHERED;
     if (!hd_draft_name(&out->draft, out->path, start->run_token, error))
         return false;

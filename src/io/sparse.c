@@ -74,8 +74,8 @@ static bool read_box(hd_source *source, const hd_view *box, hd_error *error)
         const int64_t start = (box->origin[0] + row) * source->shape.dim[1] + box->origin[1];
         for (next = first_from(sparse, next, start);
              next < sparse->count && sparse->entries[next].index < start + width; next++)
-            hd_store(out, box->dtype, sparse->entries[next].index - start,
-                     sparse->entries[next].value);
+            hd_element_set(out, box->dtype, sparse->entries[next].index - start,
+                           sparse->entries[next].value);
     }
     return true;
 }

@@ -68,7 +68,7 @@ static bool infer_cholesky(const hd_graph *graph, const hd_kernel *kernel, hd_ar
 {
     const hd_array *a = hd_input(graph, kernel, 0);
     results->shape = a->shape;
-    results->dtype = a->dtype;
+    results->dtype = hd_wide_dtype(graph, kernel);
     return hd_require_square(a, "A", error);
 }
 

@@ -129,4 +129,5 @@ const hd_op hd_concat_op = {
                   .infer = infer_concat},
     .needs = need_wished_tiles,
     .lower = lower_concat,
+    .takes_narrow = true,
 };

@@ -109,6 +109,7 @@ const hd_op hd_diag_op = {
                   1, 1, HD_ATTRIBUTES(diag_attributes), .infer = infer_diag},
     .needs = need_diag_tiles,
     .lower = lower_diag,
+    .takes_narrow = true,
 };
 
 static bool infer_add_diag(const hd_graph *graph, const hd_kernel *kernel, hd_array *results,
@@ -149,4 +150,5 @@ const hd_op hd_add_diag_op = {
                   .infer = infer_add_diag},
     .needs = need_add_diag_tiles,
     .lower = lower_add_diag,
+    .takes_narrow = true,
 };

@@ -2,14 +2,15 @@
 
 heddle_dtype hd_promoted_dtype(const hd_graph *graph, const hd_kernel *kernel)
 {
-    const hd_array *widest = NULL;
+    /* Every other type holds all values of this one. */
+    heddle_dtype widest = HEDDLE_F8E4M3;
+    bool all_constant = true;
     for (uint32_t i = 0; i < kernel->input_count; i++) {
         const hd_array *input = hd_input(graph, kernel, i);
-        if (!input->constant &&
-            (!widest || hd_dtype_size(input->dtype) > hd_dtype_size(widest->dtype)))
-            widest = input;
+        widest = input->constant ? widest : hd_dtype_promote(widest, input->dtype);
+        all_constant &= input->constant;
     }
-    return widest ? widest->dtype : HEDDLE_F64;
+    return all_constant ? HEDDLE_F64 : widest;
 }
 
 bool hd_broadcast_shapes(const hd_shape *a, const hd_shape *b, hd_shape *both)

@@ -23,8 +23,14 @@ extern const hd_op hd_exec_op, hd_get_tile_op, hd_from_tiles_op;
 
 /* Shape rules */
 
-/* The widest dtype among the inputs that are not constants; f64 where all are. */
+/* The narrowest dtype that holds all inputs that are not constants; f64 where all are. */
 heddle_dtype hd_promoted_dtype(const hd_graph *graph, const hd_kernel *kernel);
+
+/* The same, but at least f32: for the results of products and factorisations. */
+static inline heddle_dtype hd_wide_dtype(const hd_graph *graph, const hd_kernel *kernel)
+{
+    return hd_dtype_widened(hd_promoted_dtype(graph, kernel));
+}
 
 /* The shape that NumPy broadcasts both to. False, with no message, where they do not fit. */
 bool hd_broadcast_shapes(const hd_shape *a, const hd_shape *b, hd_shape *both);

@@ -48,10 +48,10 @@ HD_FORMULA double hd_unit_interval(uint64_t bits)
     return hd_double_from_bits(bits >> 12 | 0x3ff0000000000000U) - 1;
 }
 
-/* With `single` it keeps only the bits of an f32, which could otherwise round up to 1. */
-HD_FORMULA double hd_uniform(uint64_t key, uint64_t index, bool single)
+/* With no more bits than a type with that many in its fraction holds: others could round to 1. */
+HD_FORMULA double hd_uniform(uint64_t key, uint64_t index, int fraction_bits)
 {
-    return hd_unit_interval(hd_random_bits(key, index) & (single ? UINT64_MAX << 40 : UINT64_MAX));
+    return hd_unit_interval(hd_random_bits(key, index) & UINT64_MAX << (63 - fraction_bits));
 }
 
 /* The logarithm of a positive normal number, as e ln 2 + 2 atanh((m - 1) / (m + 1)) for the
@@ -80,8 +80,8 @@ HD_FORMULA double hd_series_sin(double x)
 /* Box and Muller's transform. Half a turn gives the sine the same distribution as a whole one. */
 HD_FORMULA double hd_normal(uint64_t key, uint64_t index)
 {
-    const double radius = sqrt(-2 * hd_series_log(1 - hd_uniform(key, 2 * index, false)));
-    const double angle = (hd_uniform(key, 2 * index + 1, false) - 0.5) * 3.141592653589793;
+    const double radius = sqrt(-2 * hd_series_log(1 - hd_uniform(key, 2 * index, DBL_MANT_DIG)));
+    const double angle = (hd_uniform(key, 2 * index + 1, DBL_MANT_DIG) - 0.5) * 3.141592653589793;
     return radius * hd_series_sin(angle);
 }
 
@@ -91,7 +91,7 @@ HD_FORMULA double hd_spd_entry(uint64_t key, int64_t n, int64_t row, int64_t col
     const uint64_t high = (uint64_t)(row > column ? row : column);
     const uint64_t low = (uint64_t)(row > column ? column : row);
     const uint64_t shift = hd_bits_of_double((double)n) & (0 - (uint64_t)(row == column));
-    return hd_uniform(key, high << 24 | low, false) - 0.5 + hd_double_from_bits(shift);
+    return hd_uniform(key, high << 24 | low, DBL_MANT_DIG) - 0.5 + hd_double_from_bits(shift);
 }
 
 HD_FORMULA bool hd_is_finite(double x)

@@ -5,10 +5,13 @@
 #include "ops/family.h"
 #include "ops/loops.h"
 
+enum { BATCH = 512 };
+
 /* Elements that follow one another in the tile and in the whole array. */
 typedef struct run {
     void *data;
     int64_t columns, row, first_column, length;
+    heddle_dtype dtype; /* of the array: a narrow one's elements are first made as f64 */
 } run;
 
 HD_FORMULA void generate_pattern(bool single, hd_pattern pattern, const hd_generate_params *params,
@@ -16,11 +19,12 @@ HD_FORMULA void generate_pattern(bool single, hd_pattern pattern, const hd_gener
 {
     const uint64_t key = params->key;
     const double value = params->value;
+    const int fraction_bits = hd_fraction_bits(at.dtype);
 #pragma omp simd
     for (int64_t i = 0; i < at.length; i++)
-        hd_store(
-            single, at.data, i,
-            hd_generated(pattern, key, value, single, at.columns, at.row, at.first_column + i));
+        hd_store(single, at.data, i,
+                 hd_generated(pattern, key, value, fraction_bits, at.columns, at.row,
+                              at.first_column + i));
 }
 
 #define PATTERN_CASE(pattern)                                                                      \
@@ -39,6 +43,19 @@ HD_VECTORISED static void generate_run(const hd_generate_params *params, heddle_
     }
 }
 
+static void generate_narrow(const hd_generate_params *params, run at)
+{
+    double wide[BATCH];
+    for (int64_t done = 0; done < at.length; done += BATCH) {
+        const run batch = {
+            wide,    at.columns, at.row, at.first_column + done, HD_MIN(at.length - done, BATCH),
+            at.dtype};
+        generate_run(params, HEDDLE_F64, batch);
+        hd_convert((char *)at.data + (size_t)done * hd_dtype_size(at.dtype), at.dtype, wide,
+                   HEDDLE_F64, batch.length);
+    }
+}
+
 static bool generate(const hd_call *call, hd_error *error)
 {
     (void)error;
@@ -54,6 +71,7 @@ static bool generate(const hd_call *call, hd_error *error)
         at = (run){.columns = whole[last],
                    .first_column = out->origin[last],
                    .length = out->shape.dim[last]};
+    at.dtype = out->dtype;
     /* Where only the flat index matters, whole rows join into one run, however short they are. */
     const bool flat = params->pattern != HD_PATTERN_EYE && params->pattern != HD_PATTERN_SPD;
     int outer_axes = HD_MAX(last, 0);
@@ -67,7 +85,10 @@ static bool generate(const hd_call *call, hd_error *error)
         at.row = 0;
         for (int axis = 0; axis < last; axis++)
             at.row = at.row * whole[axis] + out->origin[axis] + index[axis];
-        generate_run(params, out->dtype, at);
+        if (hd_dtype_is_narrow(at.dtype))
+            generate_narrow(params, at);
+        else
+            generate_run(params, at.dtype, at);
     } while (hd_index_next(index, &out->shape, outer_axes));
     return true;
 }
@@ -225,30 +246,35 @@ const hd_op hd_random_op = {
     .signature = {"random", "", "random numbers", HD_ATTRIBUTES(random_attributes),
                   .infer = infer_shaped},
     .lower = lower_random,
+    .takes_narrow = true,
 };
 
 const hd_op hd_spd_op = {
     .signature = {"spd", "", "a random, dense, well-conditioned symmetric positive definite matrix",
                   HD_ATTRIBUTES(square_attributes), .infer = infer_square},
     .lower = lower_spd,
+    .takes_narrow = true,
 };
 
 const hd_op hd_eye_op = {
     .signature = {"eye", "", "the identity matrix", HD_ATTRIBUTES(square_attributes),
                   .infer = infer_square},
     .lower = lower_eye,
+    .takes_narrow = true,
 };
 
 const hd_op hd_fill_op = {
     .signature = {"fill", "", "an array of one value", HD_ATTRIBUTES(fill_attributes),
                   .infer = infer_shaped},
     .lower = lower_fill,
+    .takes_narrow = true,
 };
 
 const hd_op hd_constant_op = {
     .signature = {"constant", "", "a number among a kernel's inputs",
                   HD_ATTRIBUTES(constant_attributes), .unlisted = true, .infer = infer_constant},
     .lower = lower_constant,
+    .takes_narrow = true,
 };
 
 static bool count_elements(const hd_graph *graph, const hd_kernel *kernel, int64_t *count,
@@ -289,4 +315,5 @@ const hd_op hd_size_op = {
     .signature = {"size", "A", "the number of elements, as an f64 scalar", 1, 1,
                   HD_ATTRIBUTES(size_attributes), .infer = infer_size},
     .lower = lower_size,
+    .takes_narrow = true,
 };

@@ -21,8 +21,8 @@ typedef struct hd_generate_params {
 } hd_generate_params;
 
 /* The element at `row` and `column` of the whole array, seen as a matrix of `columns` columns:
- * the last axis, or 1 for a scalar. An f32 array (`single`) holds it rounded. */
-HD_FORMULA double hd_generated(hd_pattern pattern, uint64_t key, double value, bool single,
+ * the last axis, or 1 for a scalar. The array, whose type has `fraction_bits`, holds it rounded. */
+HD_FORMULA double hd_generated(hd_pattern pattern, uint64_t key, double value, int fraction_bits,
                                int64_t columns, int64_t row, int64_t column)
 {
     const uint64_t index = (uint64_t)(row * columns + column);
@@ -32,7 +32,7 @@ HD_FORMULA double hd_generated(hd_pattern pattern, uint64_t key, double value, b
     case HD_PATTERN_SPD:
         return hd_spd_entry(key, columns, row, column);
     case HD_PATTERN_UNIFORM:
-        return hd_uniform(key, index, single);
+        return hd_uniform(key, index, fraction_bits);
     case HD_PATTERN_NORMAL:
         return hd_normal(key, index);
     default:

@@ -4,6 +4,8 @@ libcore_la_SOURCES += \
 	src/ops/join.c \
 	src/ops/lowering.c \
 	src/ops/lowering.h \
+	src/ops/narrow.c \
+	src/ops/narrow.h \
 	src/ops/op.h \
 	src/ops/program.c \
 	src/ops/program.h \

@@ -75,7 +75,7 @@ static bool infer_matmul(const hd_graph *graph, const hd_kernel *kernel, hd_arra
                           hd_shape_text(a).text, hd_shape_text(b).text);
     const hd_shape shape =
         result_axes(&product, product.batch.dim, product.a.rows, product.b.columns);
-    results->dtype = hd_promoted_dtype(graph, kernel);
+    results->dtype = hd_wide_dtype(graph, kernel);
     results->symmetric = kernel->inputs[0] == kernel->inputs[1] && a->ndim == 2 &&
                          product.a.transposed != product.b.transposed;
     return hd_shape_make((size_t)shape.ndim, shape.dim, &results->shape, error);
@@ -226,7 +226,7 @@ static bool infer_xtwx(const hd_graph *graph, const hd_kernel *kernel, hd_array 
             error,
             "w must be a vector with a weight for each row of X, but their shapes are %s and %s",
             hd_shape_text(w).text, hd_shape_text(x).text);
-    results->dtype = hd_promoted_dtype(graph, kernel);
+    results->dtype = hd_wide_dtype(graph, kernel);
     results->symmetric = true;
     return hd_shape_make(2, (const int64_t[]){x->dim[1], x->dim[1]}, &results->shape, error);
 }

@@ -49,6 +49,8 @@ typedef struct hd_op {
     void (*needs)(const hd_lowering *lowering, hd_need *needs);
     /* Makes the results' grids, and the stages that write every tile of them. */
     bool (*lower)(const hd_lowering *lowering);
+    /* It handles f16, bf16 and f8e4m3 itself. Other ops see such arrays as f32: see narrow.h. */
+    bool takes_narrow;
 } hd_op;
 
 static inline const hd_op *hd_op_of(const hd_kernel *kernel)

@@ -51,6 +51,7 @@ const hd_op hd_copy_op = {
     .signature = {"copy", "A", "the same array, on the kernel's device", 1, 1, .infer = infer_copy},
     .needs = need_wish,
     .lower = lower_copy,
+    .takes_narrow = true,
 };
 
 static const hd_attribute cast_attributes[] = {
@@ -63,6 +64,7 @@ const hd_op hd_cast_op = {
                   1, 1, HD_ATTRIBUTES(cast_attributes), .infer = infer_copy},
     .needs = need_wish,
     .lower = lower_copy,
+    .takes_narrow = true,
 };
 
 /* What an op takes from its input. */
@@ -128,6 +130,7 @@ const hd_op hd_transpose_op = {
                   HD_ATTRIBUTES(transpose_attributes), .infer = infer_transpose},
     .needs = need_turned_wish,
     .lower = lower_transpose,
+    .takes_narrow = true,
 };
 
 enum { START, STOP, STEP };
@@ -205,4 +208,5 @@ const hd_op hd_slice_op = {
     .signature = {"slice", "A", "A[start:stop:step] along each axis, by Python's rules", 1, 1,
                   HD_ATTRIBUTES(slice_attributes), .infer = infer_slice},
     .lower = lower_slice,
+    .takes_narrow = true,
 };

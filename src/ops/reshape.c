@@ -153,4 +153,5 @@ const hd_op hd_reshape_op = {
                   HD_ATTRIBUTES(reshape_attributes), .infer = infer_reshape},
     .needs = need_runs,
     .lower = lower_reshape,
+    .takes_narrow = true,
 };

@@ -101,5 +101,6 @@ static bool lower_spin(const hd_lowering *lowering)
 const hd_op hd_spin_op = {
     .signature = {"spin", "any", "keeps a core busy and gives zeros, for models and benchmarks", 0,
                   UINT32_MAX, HD_ATTRIBUTES(spin_attributes), .infer = infer_spin},
+    .takes_narrow = true,
     .lower = lower_spin,
 };

@@ -5,6 +5,7 @@
 
 #include "base/pages.h"
 #include "ops/lowering.h"
+#include "ops/narrow.h"
 
 /* An array under a tiling or dtype that some reader needed. */
 typedef struct variant {
@@ -25,6 +26,7 @@ typedef struct array_notes {
 typedef struct pass {
     hd_tiler tiler;
     hd_lowering lowering;
+    const hd_graph *stored, *widened; /* the job's own graph, and what most ops are shown */
     hd_device device;
     array_notes *notes;
     hd_grid *grids;
@@ -54,8 +56,9 @@ int64_t hd_default_tile(const hd_graph *graph, size_t cores, size_t gpus)
 static bool turn_to(pass *p, uint32_t index)
 {
     hd_lowering *lowering = &p->lowering;
-    const hd_graph *graph = lowering->graph;
-    const hd_kernel *kernel = lowering->kernel = &graph->kernels.items[index];
+    const hd_kernel *kernel = lowering->kernel = &p->stored->kernels.items[index];
+    const hd_graph *graph = lowering->graph =
+        hd_op_of(kernel)->takes_narrow ? p->stored : p->widened;
     const array_notes *notes = &p->notes[kernel->first_result];
     lowering->wish = notes->wish
                          ? *notes->wish
@@ -63,13 +66,12 @@ static bool turn_to(pass *p, uint32_t index)
     lowering->is_read = false;
     for (uint32_t i = 0; i < hd_result_count(kernel->signature); i++)
         lowering->is_read |= notes[i].is_read;
-    if (!hd_op_of(kernel)->needs)
-        return true;
     if (!hd_vector_reserve(&p->needs, kernel->input_count))
         return hd_out_of_memory(lowering->error);
     for (uint32_t i = 0; i < kernel->input_count; i++)
         p->needs.items[i] = (hd_need){.any = true, .dtype = hd_input(graph, kernel, i)->dtype};
-    hd_op_of(kernel)->needs(lowering, p->needs.items);
+    if (hd_op_of(kernel)->needs)
+        hd_op_of(kernel)->needs(lowering, p->needs.items);
     return true;
 }
 
@@ -143,9 +145,12 @@ static bool supply_inputs(pass *p)
         return hd_out_of_memory(p->lowering.error);
     p->lowering.inputs = p->inputs.items;
     for (uint32_t i = 0; i < kernel->input_count; i++) {
-        if (!hd_op_of(kernel)->needs)
+        hd_need need = p->needs.items[i];
+        if (!hd_op_of(kernel)->takes_narrow)
+            need.dtype = hd_stored_dtype(p->stored, kernel, i, need.dtype);
+        if (!hd_op_of(kernel)->needs && !hd_dtype_is_narrow(need.dtype))
             p->inputs.items[i] = p->grids[kernel->inputs[i]];
-        else if (!supply(p, kernel->inputs[i], &p->needs.items[i], &p->inputs.items[i]))
+        else if (!supply(p, kernel->inputs[i], &need, &p->inputs.items[i]))
             return false;
     }
     return true;
@@ -188,7 +193,10 @@ static bool lower(pass *p, uint32_t index)
     const hd_kernel *kernel = p->lowering.kernel;
     start_stages_of(p, kernel);
     p->lowering.results = &p->grids[kernel->first_result];
-    const bool ok = hd_op_of(kernel)->lower(&p->lowering);
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < kernel->input_count; i++)
+        ok = hd_convert_grid(&p->lowering, p->needs.items[i].dtype, &p->inputs.items[i]);
+    ok = ok && hd_op_of(kernel)->lower(&p->lowering) && hd_round_results(&p->lowering, p->stored);
     p->tiler.gates.count = p->tiler.after_gates = 0;
     p->tiler.guard = HD_NONE;
     return ok;
@@ -240,7 +248,10 @@ static bool deliver(pass *p)
 
 static bool run_passes(pass *p, const uint32_t *order)
 {
-    const hd_graph *graph = p->lowering.graph;
+    const hd_graph *graph = p->stored = p->lowering.graph;
+    p->widened = hd_widened_graph(&p->lowering);
+    if (!p->widened)
+        return false;
     for (size_t i = 0; i < graph->outputs.count; i++)
         p->notes[graph->outputs.items[i].array].is_read = true;
     for (size_t i = graph->kernels.count; i-- > 0;)

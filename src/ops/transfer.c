@@ -77,7 +77,9 @@ static bool lower_input(const hd_lowering *lowering)
 }
 
 static const hd_op input_op = {
-    .signature = {.name = "input", .unlisted = true, .infer = infer_input}, .lower = lower_input};
+    .signature = {.name = "input", .unlisted = true, .infer = infer_input},
+    .lower = lower_input,
+    .takes_narrow = true};
 
 bool hd_graph_add_input(hd_graph *graph, const char *id, hd_source *source, uint32_t *array,
                         hd_error *error)

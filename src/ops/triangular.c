@@ -88,7 +88,7 @@ static bool infer_system(const hd_graph *graph, const hd_kernel *kernel, const c
                           "shapes are %s and %s",
                           name, hd_shape_text(b).text, hd_shape_text(&matrix->shape).text);
     result->shape = *b;
-    result->dtype = hd_promoted_dtype(graph, kernel);
+    result->dtype = hd_wide_dtype(graph, kernel);
     return true;
 }
 

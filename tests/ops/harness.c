@@ -91,14 +91,86 @@ tensor zeros(heddle_dtype dtype, shape of)
     return (tensor){of, dtype, size, allocate(size)};
 }
 
+static const struct {
+    const char *name;
+    int bytes, fraction, bias;
+    double largest;
+} formats[] = {{"f64", 8, 52, 1023, DBL_MAX},
+               {"f32", 4, 23, 127, FLT_MAX},
+               {"f16", 2, 10, 15, 65504},
+               {"bf16", 2, 7, 127, 0x1.fep127},
+               {"f8e4m3", 1, 3, 7, 448}};
+
+const char *dtype_name(heddle_dtype dtype)
+{
+    return formats[dtype].name;
+}
+
+/* The power of two that the leading bit is worth; subnormal numbers share the least. */
+static int exponent_of(heddle_dtype dtype, double value)
+{
+    return HD_MAX(ilogb(value), 1 - formats[dtype].bias);
+}
+
 double rounded(heddle_dtype dtype, double value)
 {
-    return dtype == HEDDLE_F32 ? (float)value : value;
+    if (isfinite(value) && value != 0) {
+        const int last = exponent_of(dtype, value) - formats[dtype].fraction;
+        value = ldexp(nearbyint(ldexp(value, -last)), last);
+    }
+    if (fabs(value) > formats[dtype].largest)
+        return copysign(dtype == HEDDLE_F8E4M3 ? 448 : INFINITY, value);
+    return value;
 }
 
 double epsilon(heddle_dtype dtype)
 {
-    return dtype == HEDDLE_F32 ? FLT_EPSILON : DBL_EPSILON;
+    return ldexp(1, -formats[dtype].fraction);
+}
+
+double narrow_value(heddle_dtype dtype, unsigned bits)
+{
+    const int fraction = formats[dtype].fraction, sign = 8 * formats[dtype].bytes - 1;
+    const int field = (int)(bits & ~(1U << sign)) >> fraction;
+    const unsigned digits = bits & ((1U << fraction) - 1);
+    double value = ldexp(digits + (field ? 1U << fraction : 0),
+                         HD_MAX(field, 1) - formats[dtype].bias - fraction);
+    if (value > formats[dtype].largest)
+        value = digits ? NAN : INFINITY;
+    return bits >> sign ? -value : value;
+}
+
+/* Bisects, since the bits of positive numbers ascend with them. NaN gives the last. */
+static unsigned narrow_bits(heddle_dtype dtype, double value)
+{
+    const unsigned sign = 1U << (8 * formats[dtype].bytes - 1);
+    unsigned bits = 0;
+    for (unsigned bit = sign / 2; bit > 0; bit /= 2)
+        if (isnan(value) || narrow_value(dtype, bits | bit) <= fabs(value))
+            bits |= bit;
+    return signbit(value) ? bits | sign : bits;
+}
+
+static void *encoded(tensor value)
+{
+    void *data = allocate(value.size);
+    for (int64_t i = 0; i < value.size; i++) {
+        if (value.dtype == HEDDLE_F32)
+            ((float *)data)[i] = (float)value.values[i];
+        else if (value.dtype == HEDDLE_F8E4M3)
+            ((uint8_t *)data)[i] = (uint8_t)narrow_bits(value.dtype, value.values[i]);
+        else
+            ((uint16_t *)data)[i] = (uint16_t)narrow_bits(value.dtype, value.values[i]);
+    }
+    return data;
+}
+
+static double decoded(heddle_dtype dtype, const void *data, int64_t i)
+{
+    if (dtype <= HEDDLE_F32)
+        return dtype == HEDDLE_F32 ? ((const float *)data)[i] : ((const double *)data)[i];
+    return narrow_value(dtype, dtype == HEDDLE_F8E4M3 ? ((const uint8_t *)data)[i]
+                                                      : ((const uint16_t *)data)[i]);
 }
 
 tensor sample(heddle_dtype dtype, shape of)
@@ -112,13 +184,7 @@ tensor sample(heddle_dtype dtype, shape of)
 
 heddle_array put(tensor value)
 {
-    const void *data = value.values;
-    if (value.dtype == HEDDLE_F32) {
-        float *narrow = allocate(value.size);
-        for (int64_t i = 0; i < value.size; i++)
-            narrow[i] = (float)value.values[i];
-        data = narrow;
-    }
+    const void *data = value.dtype == HEDDLE_F64 ? value.values : encoded(value);
     return heddle_input(graph, NULL, data, value.dtype, value.shape.ndim, value.shape.dim);
 }
 
@@ -135,7 +201,7 @@ heddle_array binary(const char *op, heddle_array a, heddle_array b)
 static heddle_array generator(const char *op, heddle_dtype dtype)
 {
     const heddle_array array = heddle_kernel(graph, NULL, op, 0, NULL);
-    heddle_set_text(graph, array, "dtype", dtype == HEDDLE_F32 ? "f32" : "f64");
+    heddle_set_text(graph, array, "dtype", dtype_name(dtype));
     return array;
 }
 
@@ -176,7 +242,7 @@ tensor get(heddle_array array)
     succeed(heddle_output(graph, array, data, info.bytes));
     succeed(heddle_run(graph));
     for (int64_t i = 0; i < value.size; i++)
-        value.values[i] = info.dtype == HEDDLE_F32 ? ((float *)data)[i] : ((double *)data)[i];
+        value.values[i] = decoded(info.dtype, data, i);
     return value;
 }
 

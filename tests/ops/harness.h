@@ -23,6 +23,7 @@ typedef struct tensor {
 
 void add_generator_tests(Suite *suite);
 void add_shape_tests(Suite *suite);
+void add_narrow_tests(Suite *suite);
 void add_elementwise_tests(Suite *suite);
 void add_product_tests(Suite *suite);
 void add_distance_tests(Suite *suite);
@@ -37,6 +38,10 @@ TCase *add_group(Suite *suite, const char *name);
 /* Adds a test that runs once for each dtype, which it finds in DTYPE. */
 #define DTYPE ((heddle_dtype)_i)
 #define add_for_dtypes(group, test) tcase_add_loop_test(group, test, HEDDLE_F64, HEDDLE_F32 + 1)
+#define add_for_narrow_dtypes(group, test)                                                         \
+    tcase_add_loop_test(group, test, HEDDLE_F16, HEDDLE_F8E4M3 + 1)
+#define add_for_all_dtypes(group, test)                                                            \
+    tcase_add_loop_test(group, test, HEDDLE_F64, HEDDLE_F8E4M3 + 1)
 
 /* Replaces the context with one of that many threads. */
 void use_threads(int threads);
@@ -64,6 +69,9 @@ tensor zeros(heddle_dtype dtype, shape of);
 tensor sample(heddle_dtype dtype, shape of);
 double rounded(heddle_dtype dtype, double value);
 double epsilon(heddle_dtype dtype);
+const char *dtype_name(heddle_dtype dtype);
+/* What the bits of an f16, a bf16 or an f8e4m3 stand for. */
+double narrow_value(heddle_dtype dtype, unsigned bits);
 
 static inline shape matrix(int64_t rows, int64_t columns)
 {

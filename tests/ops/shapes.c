@@ -278,13 +278,13 @@ END_TEST
 void add_shape_tests(Suite *suite)
 {
     TCase *group = add_group(suite, "shapes");
-    add_for_dtypes(group, transpose_permutes_axes);
-    add_for_dtypes(group, reshape_keeps_the_row_major_order);
-    add_for_dtypes(group, slice_follows_pythons_rules);
-    add_for_dtypes(group, concat_joins_many_arrays_along_any_axis);
-    add_for_dtypes(group, concat_promotes);
-    add_for_dtypes(group, diag_takes_and_makes_any_diagonal);
-    add_for_dtypes(group, add_diag_adds_a_scalar_or_a_vector);
-    add_for_dtypes(group, size_counts_elements);
+    add_for_all_dtypes(group, transpose_permutes_axes);
+    add_for_all_dtypes(group, reshape_keeps_the_row_major_order);
+    add_for_all_dtypes(group, slice_follows_pythons_rules);
+    add_for_all_dtypes(group, concat_joins_many_arrays_along_any_axis);
+    add_for_all_dtypes(group, concat_promotes);
+    add_for_all_dtypes(group, diag_takes_and_makes_any_diagonal);
+    add_for_all_dtypes(group, add_diag_adds_a_scalar_or_a_vector);
+    add_for_all_dtypes(group, size_counts_elements);
     tcase_add_test(group, what_does_not_fit_is_refused);
 }
