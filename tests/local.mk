@@ -31,6 +31,8 @@ EXTRA_DIST += tests/command.sh tests/ranks.sh tests/real_data.sh
 io_tests = tests/test_csv tests/test_decimal tests/test_job tests/test_mtx tests/test_npy \
 	tests/test_sink
 check_PROGRAMS += $(io_tests)
+TESTS += tests/numpy_shapes.sh
+EXTRA_DIST += tests/numpy_shapes.sh
 TESTS += $(io_tests) tests/numpy_files.sh tests/fuzz.sh
 EXTRA_DIST += tests/numpy_files.sh tests/fuzz.sh tests/fuzz/decimal.c tests/fuzz/files.c
 tests_test_csv_SOURCES = tests/test_csv.c tests/arrays.c tests/arrays.h

@@ -26,7 +26,7 @@ if sys.argv[1] == "write":
 else:
     for name, array in arrays.items():
         narrow = array.dtype.kind == "f" and array.dtype.itemsize <= 4
-        expected = array.astype("f4" if narrow else "f8")
+        expected = array.astype(f"f{array.dtype.itemsize if narrow else 8}")
         found = np.load(f"alone/{name}.npy")
         assert found.dtype == expected.dtype and np.array_equal(found, expected), name
     assert np.array_equal(np.loadtxt("alone/table.csv", delimiter=","), table)
