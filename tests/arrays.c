@@ -40,7 +40,7 @@ hd_view read_box(hd_source *source, const int64_t *origin, const hd_shape *shape
 
 double element(const hd_view *view, int64_t index)
 {
-    return view->dtype == HEDDLE_F64 ? ((double *)view->data)[index] : ((float *)view->data)[index];
+    return hd_element(view->data, view->dtype, index);
 }
 
 void expect_array(hd_source *source, const char *expected)

@@ -42,7 +42,7 @@ static const struct {
     {HEADER("'>f8'", "(1,)"), BYTES("\x3f\xf8\0\0\0\0\0\0"), HEDDLE_F64, "(1) 1.5"},
     {HEADER("'<f4'", "(1L, 1L)"), BYTES("\0\0\xc0\xbf"), HEDDLE_F32, "(1, 1) -1.5"},
     {HEADER("'>f4'", "(1,)"), BYTES("\xbf\xc0\0\0"), HEDDLE_F32, "(1) -1.5"},
-    {HEADER("'>f2'", "(4,)"), BYTES("\xbe\0\x7b\xff\x02\0\x7c\0"), HEDDLE_F32,
+    {HEADER("'>f2'", "(4,)"), BYTES("\xbe\0\x7b\xff\x02\0\x7c\0"), HEDDLE_F16,
      "(4) -1.5 65504 3.0517578125e-05 inf"},
     {HEADER("'|b1'", "(2,)"), BYTES("\1\0"), HEDDLE_F64, "(2) 1 0"},
     {HEADER("'|i1'", "(1,)"), BYTES("\xfe"), HEDDLE_F64, "(1) -2"},
