@@ -1,4 +1,6 @@
 libcore_la_SOURCES += \
+	mpi/blacs.c \
 	mpi/channel.h \
 	mpi/messages.c \
+	mpi/scalapack.h \
 	mpi/session.c

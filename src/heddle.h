@@ -119,6 +119,33 @@ HEDDLE_API heddle_status heddle_load(heddle_graph *graph, const char *path,
 HEDDLE_API heddle_array heddle_input(heddle_graph *graph, const char *id, const void *data,
                                      heddle_dtype dtype, size_t ndim, const int64_t *shape);
 
+typedef enum heddle_triangle { HEDDLE_WHOLE, HEDDLE_LOWER, HEDDLE_UPPER } heddle_triangle;
+
+enum { HEDDLE_ALL_RANKS = -1 };
+
+/* An array in the program's memory. What is left zero means: f64, packed row-major, on rank 0. */
+typedef struct heddle_layout {
+    void *data; /* this rank's; it may be NULL on a rank that holds nothing */
+    heddle_dtype dtype;
+    size_t ndim;
+    int64_t shape[HEDDLE_MAX_DIMS];
+    int64_t strides[HEDDLE_MAX_DIMS]; /* in elements: {1, lda} is a column-major matrix */
+    int rank;                         /* that holds it, or HEDDLE_ALL_RANKS: each has all of it */
+
+    /* Or a ScaLAPACK descriptor, in place of those four. Each process of its BLACS grid must be a
+     * rank of the context; other ranks give the context -1 and the same M and N. */
+    const int *descriptor;
+    int64_t start[2]; /* of a submatrix, from 0. With ndim = 2, `shape` is its size. */
+
+    /* No other part of the memory's matrix is read or written. An input is then symmetric. */
+    heddle_triangle triangle;
+    bool transposed; /* the memory's matrix is the array's transpose */
+} heddle_layout;
+
+/* An input in any layout. The layout is copied, and each run reads its `data` anew. */
+HEDDLE_API heddle_array heddle_input_from(heddle_graph *graph, const char *id,
+                                          const heddle_layout *layout);
+
 /* An input from a .npy, .mtx, .csv or .tsv file. */
 HEDDLE_API heddle_array heddle_input_file(heddle_graph *graph, const char *id, const char *path);
 
@@ -154,6 +181,11 @@ HEDDLE_API heddle_array heddle_find(heddle_graph *graph, const char *name);
  * may pass NULL. After a failed run its contents are undefined. */
 HEDDLE_API heddle_status heddle_output(heddle_graph *graph, heddle_array array, void *data,
                                        size_t bytes);
+
+/* The same in any layout, which has the array's shape and may have another dtype. An output may
+ * lie where inputs do: they are read before it is written. */
+HEDDLE_API heddle_status heddle_output_to(heddle_graph *graph, heddle_array array,
+                                          const heddle_layout *layout);
 
 /* Has each run write the array to a .npy, .mtx, .csv or .tsv file, whole or not at all. */
 HEDDLE_API heddle_status heddle_output_file(heddle_graph *graph, heddle_array array,

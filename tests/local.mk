@@ -28,6 +28,14 @@ TESTS += tests/test_api tests/test_predictor tests/test_planner \
 	tests/command.sh tests/ranks.sh tests/real_data.sh
 EXTRA_DIST += tests/command.sh tests/ranks.sh tests/real_data.sh
 
+check_PROGRAMS += tests/test_layouts
+TESTS += tests/test_layouts tests/ranks_mpi.sh
+EXTRA_DIST += tests/ranks_mpi.sh
+if HAVE_SCALAPACK
+check_PROGRAMS += tests/test_cyclic
+tests_test_cyclic_LDADD = $(LDADD) $(SCALAPACK_LIBS)
+endif
+
 io_tests = tests/test_csv tests/test_decimal tests/test_job tests/test_mtx tests/test_npy \
 	tests/test_sink
 check_PROGRAMS += $(io_tests)

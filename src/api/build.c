@@ -117,6 +117,15 @@ heddle_array heddle_input(heddle_graph *graph, const char *id, const void *data,
     return handle(graph, array);
 }
 
+heddle_array heddle_input_from(heddle_graph *graph, const char *id, const heddle_layout *layout)
+{
+    uint32_t array = 0;
+    hd_source *source = NULL;
+    if (is_open(graph) && hd_layout_source(layout, &source, &graph->failure))
+        hd_graph_add_input(&graph->graph, id, source, &array, &graph->failure);
+    return handle(graph, array);
+}
+
 heddle_array heddle_input_file(heddle_graph *graph, const char *id, const char *path)
 {
     uint32_t array = 0;
@@ -237,6 +246,14 @@ heddle_status heddle_output(heddle_graph *graph, heddle_array array, void *data,
         (void)(sink ? hd_graph_add_output(&graph->graph, (uint32_t)array, sink, &graph->failure)
                     : hd_out_of_memory(&graph->failure));
     }
+    return verdict(graph);
+}
+
+heddle_status heddle_output_to(heddle_graph *graph, heddle_array array, const heddle_layout *layout)
+{
+    hd_sink *sink = NULL;
+    if (is_open(graph) && is_array(graph, array) && hd_layout_sink(layout, &sink, &graph->failure))
+        hd_graph_add_output(&graph->graph, (uint32_t)array, sink, &graph->failure);
     return verdict(graph);
 }
 

@@ -62,6 +62,10 @@ bool hd_check(heddle_graph *graph, hd_error *error);
 bool hd_load_plugin(heddle *context, const char *path);
 bool hd_has_same_ops(heddle *context);
 
+/* The endpoints for an array in the program's memory, whose layout they check. */
+bool hd_layout_source(const heddle_layout *layout, hd_source **source, hd_error *error);
+bool hd_layout_sink(const heddle_layout *layout, hd_sink **sink, hd_error *error);
+
 static inline heddle_status hd_status(const heddle *context, bool ok)
 {
     return ok ? HEDDLE_OK : context->error.status;

@@ -84,6 +84,8 @@ uint64_t hd_graph_hash(const hd_graph *graph)
         hash = hash_kernel(hash, graph, &graph->kernels.items[i]);
     for (size_t i = 0; i < graph->outputs.count; i++)
         hash = hd_hash(hash, &graph->outputs.items[i].array, sizeof(uint32_t));
+    for (size_t i = 0; i < graph->spreads.count; i++)
+        hash = hd_hash(hash, &graph->spreads.items[i]->is_output, sizeof(bool));
     for (size_t i = 0; i < graph->futures.count; i++)
         hash = hd_hash(hash, &graph->futures.items[i].kernel, sizeof(uint32_t));
     return hash;

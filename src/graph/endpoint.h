@@ -2,8 +2,7 @@
 #ifndef HD_GRAPH_ENDPOINT_H
 #define HD_GRAPH_ENDPOINT_H
 
-#include "base/error.h"
-#include "base/view.h"
+#include "graph/spread.h"
 
 /* Every rank has its own, and any of them may be asked for any box. */
 typedef struct hd_source hd_source;
@@ -12,6 +11,8 @@ struct hd_source {
     heddle_dtype dtype;
     bool symmetric; /* by construction, so that nothing needs to check it */
     bool in_memory; /* reading a box costs less than getting it from another rank */
+    /* Where it is in the program's memory. Only one that is everywhere and whole can be read. */
+    hd_spread *spread;
 
     /* Optional: where the box's values lie packed row-major, or NULL if they do not. */
     const void *(*lend)(const hd_source *source, const hd_view *box);
@@ -43,7 +44,8 @@ typedef struct hd_sink hd_sink;
 struct hd_sink {
     /* Set by open, alike on all ranks: any rank may write a tile. Otherwise only rank 0 does. */
     bool parallel;
-    const char *path; /* the file that it writes, or NULL */
+    const char *path;  /* the file that it writes, or NULL */
+    hd_spread *spread; /* the program's memory, which takes the place of `write`; or NULL */
     /* Of a file, on rank 0, after the last run: */
     bool is_published;
     double shown[HD_MOST_SHOWN];
@@ -65,5 +67,12 @@ hd_source *hd_memory_source(const void *data, heddle_dtype dtype, const hd_shape
 
 /* Writes the array row-major to the `bytes` at `data` on rank 0. NULL when out of memory. */
 hd_sink *hd_memory_sink(void *data, size_t bytes);
+
+/* The same for any array of `shape` in the program's memory. They copy the spread. */
+hd_source *hd_spread_source(const hd_spread *spread, const hd_shape *shape);
+hd_sink *hd_spread_sink(const hd_spread *spread, const hd_shape *shape);
+
+/* Where the box's values lie packed row-major within `whole`, or NULL if they do not. */
+const void *hd_packed_within(const hd_view *whole, const hd_view *box);
 
 #endif

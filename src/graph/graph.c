@@ -28,6 +28,7 @@ void hd_graph_clear(hd_graph *graph)
     free(graph->arrays.items);
     free(graph->outputs.items);
     free(graph->futures.items);
+    free(graph->spreads.items);
     hd_names_clear(&graph->ids);
     hd_names_clear(&graph->output_paths);
     hd_arena_clear(&graph->arena);
@@ -196,7 +197,8 @@ static bool list_output(hd_graph *graph, uint32_t array, hd_sink *sink, hd_error
     if (path && hd_names_find(&graph->output_paths, path, strlen(path)) != HD_NONE)
         return hd_invalid(error, "two outputs would be written to %s", path);
     if (!hd_vector_reserve(&graph->outputs, 1) ||
-        (path && !hd_names_add(&graph->output_paths, path, array)))
+        (path && !hd_names_add(&graph->output_paths, path, array)) ||
+        (sink->spread && !hd_vector_push(&graph->spreads, sink->spread)))
         return hd_out_of_memory(error);
     graph->outputs.items[graph->outputs.count++] = (hd_output){array, sink};
     return true;

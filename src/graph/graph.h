@@ -79,6 +79,7 @@ struct hd_graph {
     HD_VECTOR(hd_array) arrays;
     HD_VECTOR(hd_output) outputs;
     HD_VECTOR(hd_future) futures;
+    HD_VECTOR(hd_spread *) spreads; /* of the sources and sinks in the program's memory */
     hd_names ids, output_paths;
     hd_arena arena;
     const struct hd_registry *registry; /* the ops that its kernels may name */

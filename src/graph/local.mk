@@ -8,4 +8,6 @@ libcore_la_SOURCES += \
 	src/graph/graph.c \
 	src/graph/graph.h \
 	src/graph/order.c \
-	src/graph/order.h
+	src/graph/order.h \
+	src/graph/spread.c \
+	src/graph/spread.h

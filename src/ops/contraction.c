@@ -146,6 +146,14 @@ static void mirror_rule(const void *params, uint32_t chain, uint32_t step, hd_la
     hd_launch_write(launch, hd_tile_2d(*grid, place.row, place.column));
 }
 
+bool hd_mirror_lower_tiles(const hd_lowering *lowering, hd_grid grid)
+{
+    const int64_t upper_tiles = hd_triangle_size(grid.layout->tiles.dim[0] - 1);
+    return upper_tiles == 0 ||
+           HD_ADD_STAGE(lowering, grid, .rule = mirror_rule, .chains = upper_tiles, .most_tiles = 1,
+                        .flags = HD_STAGE_ON_DEMAND);
+}
+
 /* A power of two. */
 static uint32_t count_parts(const hd_contraction *product)
 {
@@ -197,8 +205,5 @@ bool hd_contract(const hd_lowering *lowering, const hd_contraction *contraction)
             return false;
     }
 
-    const int64_t upper_tiles = lower ? hd_triangle_size(out.layout->tiles.dim[0] - 1) : 0;
-    return upper_tiles == 0 ||
-           HD_ADD_STAGE(lowering, out, .rule = mirror_rule, .chains = upper_tiles, .most_tiles = 1,
-                        .flags = HD_STAGE_ON_DEMAND);
+    return !lower || hd_mirror_lower_tiles(lowering, out);
 }

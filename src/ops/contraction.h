@@ -21,4 +21,7 @@ typedef struct hd_contraction {
 
 bool hd_contract(const hd_lowering *lowering, const hd_contraction *contraction);
 
+/* Adds a stage that makes the tiles above a square grid's diagonal from those below, if read. */
+bool hd_mirror_lower_tiles(const hd_lowering *lowering, hd_grid grid);
+
 #endif

@@ -57,6 +57,8 @@ libcore_la_SOURCES += \
 	src/ops/diagonal.c \
 	src/ops/rearrange.c \
 	src/ops/reshape.c \
+	src/ops/redistribute.c \
+	src/ops/redistribute.h \
 	src/ops/registry.c \
 	src/ops/registry.h \
 	src/ops/skinny.c \

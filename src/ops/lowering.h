@@ -11,6 +11,8 @@ struct hd_tiler {
     hd_program *program;
     const hd_layout *last_layout; /* neighbouring arrays often have the same one */
 
+    struct hd_reading *readings; /* of the inputs whose memory an output overwrites */
+
     /* What the stages of the kernel at hand get. */
     hd_priority priority;
     hd_device device;

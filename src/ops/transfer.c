@@ -1,5 +1,7 @@
 /* Loading inputs and storing outputs are launches, so they stream and run on every rank. */
+#include "ops/family.h"
 #include "ops/lowering.h"
+#include "ops/redistribute.h"
 #include "ops/registry.h"
 
 typedef struct transfer {
@@ -61,9 +63,36 @@ static bool infer_input(const hd_graph *graph, const hd_kernel *kernel, hd_array
     return true;
 }
 
+/* Stands for an input's memory having been read. They form a list. */
+typedef struct hd_reading {
+    hd_tile token;
+    struct hd_reading *next;
+} hd_reading;
+
+static bool collect_input(const hd_lowering *lowering, const hd_spread *spread)
+{
+    const hd_extents square = {{lowering->tile, lowering->tile}};
+    hd_grid receipts;
+    if (!hd_new_result(lowering, spread->triangle == HEDDLE_WHOLE ? &lowering->wish : &square) ||
+        !hd_collect(lowering, spread, NULL, lowering->results[0],
+                    spread->is_shared ? &receipts : NULL))
+        return false;
+    if (!spread->is_shared)
+        return true;
+    hd_reading *reading = hd_lowering_alloc(lowering, sizeof *reading);
+    if (!reading || !hd_join(lowering, receipts, &reading->token))
+        return false;
+    reading->next = lowering->tiler->readings;
+    lowering->tiler->readings = reading;
+    return true;
+}
+
 static bool lower_input(const hd_lowering *lowering)
 {
     transfer load = {.source = lowering->kernel->source};
+    const hd_spread *spread = load.source->spread;
+    if (spread && (!spread->everywhere || spread->triangle != HEDDLE_WHOLE || spread->is_shared))
+        return collect_input(lowering, spread);
     if (!hd_new_grid(lowering, &load.source->shape, load.source->dtype, &lowering->wish,
                      &load.grid))
         return false;
@@ -91,11 +120,29 @@ bool hd_graph_add_input(hd_graph *graph, const char *id, hd_source *source, uint
     }
     graph->kernels.items[kernel].source = source;
     *array = graph->kernels.items[kernel].first_result;
-    return true;
+    return !source->spread || hd_vector_push(&graph->spreads, source->spread) ||
+           hd_out_of_memory(error);
+}
+
+static bool distribute_output(const hd_lowering *lowering, hd_grid grid, const hd_spread *spread,
+                              hd_grid *receipts)
+{
+    hd_tiler *tiler = lowering->tiler;
+    const size_t gates = tiler->gates.count;
+    for (const hd_reading *reading = tiler->readings; reading && spread->is_shared;
+         reading = reading->next)
+        if (!hd_vector_push(&tiler->gates, reading->token))
+            return hd_out_of_memory(lowering->error);
+    const bool ok = (spread->local.shape.ndim != 2 || hd_as_matrix(lowering, grid, true, &grid)) &&
+                    hd_distribute(lowering, spread, grid, receipts);
+    tiler->gates.count = gates;
+    return ok;
 }
 
 bool hd_store(const hd_lowering *lowering, hd_grid grid, hd_sink *sink, hd_grid *receipts)
 {
+    if (sink->spread)
+        return distribute_output(lowering, grid, sink->spread, receipts);
     transfer store = {.grid = grid, .sink = sink};
     const uint32_t count = grid.layout->tile_count;
     if (receipts) {

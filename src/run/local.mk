@@ -1,4 +1,5 @@
 libcore_la_SOURCES += \
+	src/run/blacs.h \
 	src/run/buffer.h \
 	src/run/channel.h \
 	src/run/clocks.c \
@@ -40,6 +41,8 @@ libcore_la_SOURCES += \
 	src/run/ready.h \
 	src/run/run.c \
 	src/run/run.h \
+	src/run/spreads.c \
+	src/run/spreads.h \
 	src/run/task.h \
 	src/run/timeline.c \
 	src/run/timeline.h \

@@ -9,6 +9,7 @@
 #include "graph/check.h"
 #include "ops/tiler.h"
 #include "run/outputs.h"
+#include "run/spreads.h"
 
 /* A kept plan is made anew once this many replays in a row take this much longer than the best. */
 enum { SLOW_REPLAYS = 3 };
@@ -187,6 +188,7 @@ bool hd_run_start(hd_run *run, const hd_run_request *request, hd_error *error)
          (run->has_plan || prepare_machine(run, request, &setup, error));
     const double epoch_s = hd_now() - request->checking_s;
     ok = ok && hd_open_outputs(machine, request->graph, token, error) &&
+         (run->has_plan || hd_settle_spreads(machine, request->graph, error)) &&
          (run->has_plan || hd_machine_agree(machine, plan(run, request, &setup, error), error));
     if (ok) {
         set_off(run, request, epoch_s);
