@@ -62,10 +62,11 @@ def small_job_seconds() -> float:
 @dataclass
 class Row:
     name: str
-    heddle: Timer
+    heddle: Timer | None
     peer_name: str = ""
     peer: list[str] | None = None  # a driver's command, which takes its setting last
     launcher: list[str] | None = None
+    twin: list[str] | None = None  # a driver of heddle that takes the peer's setting too
 
 
 def cholesky(n: int) -> Row:
@@ -73,6 +74,14 @@ def cholesky(n: int) -> Row:
                lambda: job_seconds(MPIEXEC, "cholesky.json", "--set", f"n={n}", "--threads", "1",
                                    "--device", "cpu"),
                "pdpotrf", [str(BUILD / "bench/peer_pdpotrf"), str(n)], MPIEXEC)
+
+
+def cyclic_cholesky(n: int) -> Row:
+    """On pdpotrf's own matrix, in place, with the conversion both ways."""
+    return Row(f"Cholesky of a block-cyclic matrix, n = {n}, {CORES} ranks", None,
+               "pdpotrf", [str(BUILD / "bench/peer_pdpotrf"), str(n)], MPIEXEC,
+               [*MPIEXEC, "env", "HEDDLE_THREADS=1", "HEDDLE_DEVICE=cpu",
+                str(BUILD / "bench/cyclic_cholesky"), str(n)])
 
 
 def matmul(n: int, peer: str) -> Row:
@@ -104,11 +113,12 @@ def duration(seconds: float) -> str:
 
 def measure(row: Row) -> list[str]:
     if not row.peer or not Path(row.peer[0]).exists():
-        own = duration(statistics.median(row.heddle() for _ in range(ROUNDS)))
+        own = duration(statistics.median(row.heddle() for _ in range(ROUNDS))) if row.heddle else ""
         return [row.name, own, f"{row.peer_name} is not installed" if row.peer_name else "", "", ""]
     command = [*(row.launcher or []), *row.peer]
     setting = drive(command)[1]
-    pairs = [(row.heddle(), drive([*command, setting])[0]) for _ in range(ROUNDS)]
+    heddle = row.heddle or (lambda: drive([*(row.twin or []), setting])[0])
+    pairs = [(heddle(), drive([*command, setting])[0]) for _ in range(ROUNDS)]
     ratios = [peer / own for own, peer in pairs]
     own, peer = (duration(statistics.median(side)) for side in zip(*pairs))
     return [row.name, own, f"{row.peer_name} ({setting})", peer,
@@ -119,6 +129,7 @@ def main() -> None:
     os.environ.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
                       OPENBLAS_NUM_THREADS="1", HEDDLE_THREADS=str(CORES))
     rows = [cholesky(6144), cholesky(2048), empty_launches("independent"), empty_launches("chain"),
+            cyclic_cholesky(6144), cyclic_cholesky(2048),
             matmul(4096, "pdgemm"), matmul(4096, "dgemm"), *array_work(),
             Row("A small job, start to exit", small_job_seconds)]
     print(output_of([str(BUILD / "heddle"), "topo", "--device", "cpu"]))

@@ -14,7 +14,12 @@ bench_peer_dgemm_SOURCES = bench/peer_dgemm.c $(scalapack_driver)
 bench_peer_dgemm_LDADD = $(scalapack_driver_libs)
 EXTRA_PROGRAMS += bench/peer_pdgemm bench/peer_dgemm
 CLEANFILES += bench/peer_pdgemm bench/peer_dgemm
+bench_cyclic_cholesky_SOURCES = bench/cyclic_cholesky.c $(scalapack_driver)
+bench_cyclic_cholesky_LDADD = libcore.la $(scalapack_driver_libs)
+EXTRA_PROGRAMS += bench/cyclic_cholesky
+CLEANFILES += bench/cyclic_cholesky
 if HAVE_SCALAPACK
+BENCH_PEERS += bench/cyclic_cholesky
 BENCH_PEERS += bench/peer_pdpotrf bench/peer_pdgemm bench/peer_dgemm
 endif
 

@@ -7,13 +7,7 @@
 
 #include "base/numbers.h"
 #include "bench/peer.h"
-
-/* ScaLAPACK ships no header. */
-void Cblacs_get(int context, int what, int *value);
-void Cblacs_gridinit(int *context, const char *order, int rows, int columns);
-void Cblacs_gridinfo(int context, int *rows, int *columns, int *row, int *column);
-void Cblacs_gridexit(int context);
-int numroc_(const int *n, const int *block, const int *place, const int *first, const int *places);
+#include "mpi/scalapack.h"
 
 enum { FINALISTS = 3, REPEATS = 2 };
 
@@ -120,6 +114,18 @@ void peer_require_product(int n, peer_element *element, const double *x, const d
         if (!(fabs(y[row] - expected) < tolerance))
             peer_stop("the result is wrong");
     }
+}
+
+/* Compares L Lᵀ x with A x, which costs n² and not n³. */
+void peer_require_factor(const peer_part *factor, int n, char triangle)
+{
+    double *x = peer_allocate(3 * (size_t)n, sizeof *x), *half = x + n, *product = half + n;
+    for (int i = 0; i < n; i++)
+        x[i] = 2 + sin(i);
+    peer_apply(factor, n, triangle, triangle == 'L', x, half);
+    peer_apply(factor, n, triangle, triangle != 'L', half, product);
+    peer_require_product(n, peer_spd_element, x, product, 1e-11 * n);
+    free(x);
 }
 
 static void run_trial(int n, setting *tried)

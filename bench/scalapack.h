@@ -58,4 +58,7 @@ void peer_apply(const peer_part *own, int n, char triangle, bool transposed, con
 void peer_require_product(int n, peer_element *element, const double *x, const double *y,
                           double tolerance);
 
+/* Collective. Stops unless `triangle` holds the Cholesky factor of peer_spd_element's matrix. */
+void peer_require_factor(const peer_part *factor, int n, char triangle);
+
 #endif

@@ -7,6 +7,12 @@ examples_hello_LDADD = libheddle.la
 examples_tiled_cholesky_LDFLAGS = $(example_ldflags)
 examples_tiled_cholesky_LDADD = libheddle.la $(OPENBLAS_LIBS) $(LAPACKE_LIBS)
 
+if HAVE_SCALAPACK
+check_PROGRAMS += examples/scalapack
+examples_scalapack_LDFLAGS = $(example_ldflags)
+examples_scalapack_LDADD = libheddle.la $(SCALAPACK_LIBS) $(MPI_LIBS) -lm
+endif
+
 # An -rpath makes libtool build a shared object, although it is never installed.
 plugin_ldflags = $(AM_LDFLAGS) -module -avoid-version -rpath /nowhere
 check_LTLIBRARIES += examples/plugin.la

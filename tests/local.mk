@@ -28,7 +28,7 @@ TESTS += tests/test_api tests/test_predictor tests/test_planner \
 	tests/command.sh tests/ranks.sh tests/real_data.sh
 EXTRA_DIST += tests/command.sh tests/ranks.sh tests/real_data.sh
 
-check_PROGRAMS += tests/test_layouts
+check_PROGRAMS += tests/test_layouts tests/test_host
 TESTS += tests/test_layouts tests/ranks_mpi.sh
 EXTRA_DIST += tests/ranks_mpi.sh
 if HAVE_SCALAPACK

@@ -3,7 +3,12 @@
 
 export CK_FORK=no
 on_ranks 3 "$BUILD_DIR/tests/test_layouts"
+for level in none single funneled serialized multiple; do
+    HOST_LEVEL=$level over_tcp on_ranks 3 "$BUILD_DIR/tests/test_host"
+done
 
 [[ -x $BUILD_DIR/tests/test_cyclic ]] || skip "no ScaLAPACK, so block-cyclic matrices are not tested"
 on_ranks 1 "$BUILD_DIR/tests/test_cyclic"
 on_ranks 4 "$BUILD_DIR/tests/test_cyclic"
+expect_status 0 on_ranks 4 "$BUILD_DIR/examples/scalapack"
+expect_output "0 entries differ"
