@@ -1,5 +1,6 @@
 /* Starting and ending MPI, and the collective calls. */
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -48,6 +49,19 @@ static void end_mpi(void)
         MPI_Finalize();
 }
 
+/* Open MPI takes these signals over, to print a stack trace. */
+static int init_keeping_signals(int *level)
+{
+    static const int taken[] = {SIGABRT, SIGBUS, SIGFPE, SIGSEGV};
+    struct sigaction before[HD_COUNT(taken)];
+    for (size_t i = 0; i < HD_COUNT(taken); i++)
+        sigaction(taken[i], NULL, &before[i]);
+    const int code = MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, level);
+    for (size_t i = 0; i < HD_COUNT(taken); i++)
+        sigaction(taken[i], &before[i], NULL);
+    return code;
+}
+
 static bool start_mpi(int communicator, MPI_Comm *comm, hd_mpi_access *access, hd_error *error)
 {
     int started = 0;
@@ -58,7 +72,7 @@ static bool start_mpi(int communicator, MPI_Comm *comm, hd_mpi_access *access, h
     if (ended)
         return hd_fail(error, "MPI has already ended");
     if (!started) {
-        if (MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &level) != MPI_SUCCESS)
+        if (init_keeping_signals(&level) != MPI_SUCCESS)
             return hd_fail(error, "MPI could not start");
         started_here = true;
         (void)atexit(end_mpi);
