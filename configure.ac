@@ -37,5 +37,9 @@ AM_COND_IF([HAVE_CHECK], [], [AC_MSG_WARN(["make check" needs the Check library:
 HEDDLE_OPTIONAL([SCALAPACK], [scalapack-openmpi scalapack])
 HEDDLE_OPTIONAL([STARPU], [starpu-1.4 starpu-1.3])
 
+dnl Outside /usr, a user's program must be told where the library is when it runs, too.
+AS_IF([test "x$prefix" != x/usr], [PC_RUNPATH='-Wl,-rpath,${libdir}'])
+AC_SUBST([PC_RUNPATH])
+
 AC_CONFIG_FILES([Makefile heddle.pc])
 AC_OUTPUT

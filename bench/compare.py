@@ -104,6 +104,25 @@ def empty_launches(pattern: str) -> Row:
                "StarPU", [str(BUILD / "bench/peer_starpu"), *work])
 
 
+def programs(count: int, folder: Path) -> Row:
+    """Layers of 100, where each waits for two of the layer before. Both times are start to exit."""
+    after = {f"k{i}": [f"k{i - 100}", f"k{i - 100 ^ 1}"] if i >= 100 else [] for i in range(count)}
+    kernels = [{"id": name, "op": "exec", "argv": ["/bin/true"], "after": earlier}
+               for name, earlier in after.items()]
+    (folder / "job.json").write_text(json.dumps({"heddle": 1, "kernels": kernels}))
+    rules = "".join(f"{name}: {' '.join(earlier)}; /bin/true\n" for name, earlier in after.items())
+    (folder / "Makefile").write_text(f"all: {' '.join(after)}\n{rules}")
+
+    def seconds() -> float:
+        out = tempfile.mkdtemp(dir=folder)
+        start = time.perf_counter()
+        output_of([str(BUILD / "heddle"), "run", str(folder / "job.json"), "--out", out])
+        return time.perf_counter() - start
+
+    return Row(f"exec of /bin/true, {count} kernels", seconds,
+               "make", [str(Path(__file__).resolve().with_name("peer_make.py")), str(folder)])
+
+
 def duration(seconds: float) -> str:
     for unit, size in ("s", 1.0), ("ms", 1e-3):
         if seconds >= size:
@@ -125,13 +144,13 @@ def measure(row: Row) -> list[str]:
             f"{statistics.median(ratios):.2f}× ({min(ratios):.2f} to {max(ratios):.2f})"]
 
 
-def main() -> None:
+def main(scratch: Path) -> None:
     os.environ.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
                       OPENBLAS_NUM_THREADS="1", HEDDLE_THREADS=str(CORES))
     rows = [cholesky(6144), cholesky(2048), empty_launches("independent"), empty_launches("chain"),
             cyclic_cholesky(6144), cyclic_cholesky(2048),
             matmul(4096, "pdgemm"), matmul(4096, "dgemm"), *array_work(),
-            Row("A small job, start to exit", small_job_seconds)]
+            programs(5000, scratch), Row("A small job, start to exit", small_job_seconds)]
     print(output_of([str(BUILD / "heddle"), "topo", "--device", "cpu"]))
     print(f"Medians of {ROUNDS} rounds; the ratio is the peer's time over heddle's, with its range.\n")
     print("| Work | heddle | Peer (best setting) | Its time | Ratio |\n|---|---|---|---|---|")
@@ -140,4 +159,5 @@ def main() -> None:
             print("| " + " | ".join(measure(row)) + " |", flush=True)
 
 
-main()
+with tempfile.TemporaryDirectory() as scratch_folder:
+    main(Path(scratch_folder))

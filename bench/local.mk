@@ -37,6 +37,7 @@ bench_launches_LDADD = libcore.la
 
 EXTRA_DIST += bench/array_rows.py bench/array_work.py bench/peer_arrays.py
 EXTRA_DIST += bench/compare.py
+EXTRA_DIST += bench/compare.py bench/peer_make.py
 
 # ROWS picks rows by words of their names.
 .PHONY: bench

@@ -170,7 +170,7 @@ HEDDLE_API heddle_status heddle_set_texts(heddle_graph *graph, heddle_array kern
 /* In a list for "slice", an open end: what null is in a job file. */
 #define HEDDLE_OPEN INT64_MIN
 
-/* Makes `kernel` wait until `earlier` has ended. */
+/* Makes `kernel` wait until `earlier` has ended. It fails if that makes a cycle. */
 HEDDLE_API heddle_status heddle_after(heddle_graph *graph, heddle_array kernel,
                                       heddle_array earlier);
 

@@ -67,3 +67,18 @@ EXTRA_DIST += tests/exec.sh
 
 check_PROGRAMS += tests/test_suggestions
 TESTS += tests/test_suggestions
+
+check_PROGRAMS += tests/test_allocations tests/test_queries tests/shared_heddle
+TESTS += tests/test_allocations tests/test_queries tests/interface.sh
+EXTRA_DIST += tests/interface.sh tests/installed.sh
+tests_test_allocations_LDFLAGS = $(AM_LDFLAGS) \
+	-Wl,--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc,--wrap=realloc,--wrap=reallocarray \
+	-Wl,--wrap=strdup,--wrap=strndup,--wrap=asprintf,--wrap=open_memstream,--wrap=free \
+	-Wl,--wrap=mmap,--wrap=munmap
+tests_shared_heddle_SOURCES = $(heddle_SOURCES)
+tests_shared_heddle_LDFLAGS = $(AM_LDFLAGS) -no-install
+tests_shared_heddle_LDADD = libheddle.la
+
+installcheck-local:
+	PKG_CONFIG_PATH='$(pkgconfigdir)' HEDDLE='$(bindir)/heddle' MPIEXEC='$(MPIEXEC)' \
+		bash $(srcdir)/tests/installed.sh

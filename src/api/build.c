@@ -6,6 +6,7 @@
 
 #include "api/handles.h"
 #include "base/clock.h"
+#include "graph/order.h"
 #include "io/files.h"
 #include "ops/registry.h"
 #include "report/report.h"
@@ -225,9 +226,11 @@ heddle_status heddle_set_texts(heddle_graph *graph, heddle_array kernel, const c
 
 heddle_status heddle_after(heddle_graph *graph, heddle_array kernel, heddle_array earlier)
 {
-    if (is_open(graph) && is_kernel(graph, kernel) && is_array(graph, earlier))
+    if (is_open(graph) && is_kernel(graph, kernel) && is_array(graph, earlier) &&
         hd_graph_add_after(&graph->graph, kernel_of(graph, kernel), kernel_of(graph, earlier),
-                           &graph->failure);
+                           &graph->failure))
+        hd_graph_refuse_new_cycle(&graph->graph, kernel_of(graph, kernel),
+                                  kernel_of(graph, earlier), &graph->failure);
     return verdict(graph);
 }
 

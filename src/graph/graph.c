@@ -79,6 +79,7 @@ bool hd_graph_add(hd_graph *graph, const hd_signature *signature, const char *id
 
 static void note_dependency(hd_graph *graph, uint32_t kernel, uint32_t earlier)
 {
+    graph->kernels.items[earlier].has_dependents = true;
     if (earlier >= kernel && !graph->kernels.items[earlier].signature->unlisted)
         graph->reads_ahead = true;
 }

@@ -59,7 +59,9 @@ struct hd_kernel {
     hd_device device;
     float estimated_us;                      /* negative where not given */
     uint32_t work_groups, threads_per_group; /* 0 where not given */
-    bool kept;                               /* an input that stays the same from run to run */
+    bool has_dependents;
+    bool visited; /* during a search */
+    bool kept;    /* an input that stays the same from run to run */
 };
 
 typedef struct hd_output {

@@ -179,3 +179,45 @@ bool hd_graph_order(const hd_graph *graph, uint32_t *order, hd_error *error)
     free(links.dependents);
     return ok;
 }
+
+typedef HD_VECTOR(uint32_t) kernel_list;
+
+/* Lists `kernel` and those that it waits for, until `sought` is among them. */
+static bool search_back(hd_graph *graph, uint32_t kernel, const hd_kernel *sought,
+                        kernel_list *found)
+{
+    hd_kernel *kernels = graph->kernels.items;
+    if (!hd_vector_push(found, kernel))
+        return false;
+    kernels[kernel].visited = true;
+    for (size_t next = 0; next < found->count && !sought->visited; next++) {
+        const hd_kernel *later = &kernels[found->items[next]];
+        for (uint32_t i = 0; i < hd_dependency_count(later); i++) {
+            const uint32_t earlier = hd_dependency(graph, later, i);
+            if (!kernels[earlier].visited && !hd_vector_push(found, earlier))
+                return false;
+            kernels[earlier].visited = true;
+        }
+    }
+    return true;
+}
+
+bool hd_graph_refuse_new_cycle(hd_graph *graph, uint32_t kernel, uint32_t earlier, hd_error *error)
+{
+    const hd_kernel *later = &graph->kernels.items[kernel];
+    if (!graph->reads_ahead || !later->has_dependents)
+        return true;
+    kernel_list found = {0};
+    const bool searched = search_back(graph, earlier, later, &found);
+    const bool is_cycle = later->visited;
+    for (size_t i = 0; i < found.count; i++)
+        graph->kernels.items[found.items[i]].visited = false;
+    free(found.items);
+    if (!is_cycle)
+        return searched || hd_out_of_memory(error);
+    /* Ordering it fails, and names the cycle. */
+    uint32_t *order = hd_table(graph->kernels.count, sizeof *order);
+    const bool ok = order ? hd_graph_order(graph, order, error) : hd_out_of_memory(error);
+    free(order);
+    return ok;
+}

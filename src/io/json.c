@@ -1,5 +1,6 @@
 #include "io/json.h"
 
+#include <errno.h>
 #include <math.h>
 #include <string.h>
 
@@ -76,7 +77,10 @@ static bool parse(walker *walk, cJSON **tree)
 {
     const char *start = walk->at;
     const size_t left = walk->content->size - (size_t)(start - walk->content->text);
+    errno = 0; /* cJSON fails alike for bad syntax and for lack of memory */
     *tree = cJSON_ParseWithLengthOpts(start, left + 1, &walk->at, false);
+    if (!*tree && errno == ENOMEM)
+        return hd_out_of_memory(walk->error);
     if (!*tree && walk->at > start)
         walk->at = fault_place(start, walk->at);
     return *tree || refuse_syntax(walk);
