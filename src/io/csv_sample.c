@@ -27,6 +27,7 @@ static bool cut_rows(const char *text, char delimiter, hd_arena *arena, hd_sampl
         out->end = rows.next;
         ok = row->cells && row->offsets;
     }
+    ok = ok && !rows.out_of_memory;
     hd_rows_close(&rows);
     return ok;
 }
