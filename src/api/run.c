@@ -46,7 +46,9 @@ static bool write_reports(const heddle_graph *graph, bool ran, hd_error *error)
     hd_report report = report_of(graph, ran ? NULL : error);
     hd_error own = {0};
     bool ok = true;
-    for (size_t i = 0; ok && machine->rank == 0 && i < graph->reports.count; i++)
+    /* A run that failed before it had its machine and its figures has nothing to tell. */
+    const bool writes = machine->rank == 0 && machine->is_shared && graph->run->figures.ranks;
+    for (size_t i = 0; ok && writes && i < graph->reports.count; i++)
         ok = hd_file_replace(graph->reports.items[i].path, graph->reports.items[i].print, &report,
                              &own);
     ok = hd_machine_agree(machine, ok, &own);
