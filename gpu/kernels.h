@@ -9,6 +9,7 @@
 #include "gpu/ops/distance_kernels.h"
 #include "gpu/ops/elementwise_kernels.h"
 #include "gpu/ops/generate_kernels.h"
+#include "gpu/ops/householder_kernels.h"
 #include "gpu/ops/product_kernels.h"
 #include "gpu/ops/spin_kernels.h"
 #include "gpu/ops/triangular_kernels.h"

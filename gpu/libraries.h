@@ -25,6 +25,14 @@
     X(cusolverDnCreate)                                                                            \
     X(cusolverDnDestroy)                                                                           \
     X(cusolverDnSetStream)                                                                         \
+    X(cusolverDnDgeqrf_bufferSize)                                                                 \
+    X(cusolverDnSgeqrf_bufferSize)                                                                 \
+    X(cusolverDnDgeqrf)                                                                            \
+    X(cusolverDnSgeqrf)                                                                            \
+    X(cusolverDnDgetrf_bufferSize)                                                                 \
+    X(cusolverDnSgetrf_bufferSize)                                                                 \
+    X(cusolverDnDgetrf)                                                                            \
+    X(cusolverDnSgetrf)                                                                            \
     X(cusolverDnDpotrf_bufferSize)                                                                 \
     X(cusolverDnSpotrf_bufferSize)                                                                 \
     X(cusolverDnDpotrf)                                                                            \

@@ -56,6 +56,8 @@ gpu_libhost_la_SOURCES = \
 	gpu/ops/convolution_kernels.h \
 	gpu/ops/distance.c \
 	gpu/ops/distance_kernels.h \
+	gpu/ops/householder.c \
+	gpu/ops/householder_kernels.h \
 	gpu/ops/product.c \
 	gpu/ops/product_kernels.h \
 	gpu/ops/spin.c \

@@ -34,6 +34,14 @@ bool hd_gpu_zero(const hd_gpu_lane *lane, const hd_view *view, hd_error *error)
     return bytes == 0 || HD_CUDA(error, cudaMemsetAsync, view->data, 0, bytes, lane->stream);
 }
 
+bool hd_gpu_copy_overlap(const hd_gpu_lane *lane, const hd_view *to, const hd_view *from,
+                         hd_error *error)
+{
+    hd_view views[] = {*from, *to};
+    const hd_call call = {.in_count = 1, .out_count = 1, .in = views, .out = views + 1};
+    return hd_gpu_copy.enqueue(&(hd_gpu_call){.call = &call, .lane = lane}, error);
+}
+
 /* Factorises a small product of zeros. Nothing reads the verdict. */
 bool hd_gpu_routines_warm(const hd_gpu_lane *lane, hd_error *error)
 {

@@ -37,6 +37,8 @@ typedef struct hd_gpu_routine {
     X(hd_gpu_convolve)                                                                             \
     X(hd_gpu_distance)                                                                             \
     X(hd_gpu_product)                                                                              \
+    X(hd_gpu_qr_expand)                                                                            \
+    X(hd_gpu_qr_panel)                                                                             \
     X(hd_gpu_solve_triangle)                                                                       \
     X(hd_gpu_spin)                                                                                 \
     X(hd_gpu_transpose)
@@ -81,6 +83,10 @@ bool hd_gpu_zero(const hd_gpu_lane *lane, const hd_view *view, hd_error *error);
 /* The routine "product", with its flags, on views of any strides. */
 bool hd_gpu_multiply(const hd_gpu_lane *lane, hd_view c, hd_view a, hd_view b, uint32_t flags,
                      hd_error *error);
+
+/* Copies the elements that both boxes cover. Any strides will do. */
+bool hd_gpu_copy_overlap(const hd_gpu_lane *lane, const hd_view *to, const hd_view *from,
+                         hd_error *error);
 
 /* Copies a square matrix's lower triangle to its upper one. */
 bool hd_gpu_mirror(const hd_gpu_lane *lane, hd_matrix matrix, hd_error *error);

@@ -11,6 +11,7 @@ extern const hd_op hd_copy_op, hd_cast_op, hd_transpose_op, hd_slice_op, hd_resh
 extern const hd_op hd_concat_op, hd_diag_op, hd_add_diag_op, hd_size_op;
 extern const hd_op hd_cdist_op, hd_conv2d_op, hd_attention_op;
 extern const hd_op hd_matmul_op, hd_xtwx_op, hd_cholesky_op, hd_solve_triangular_op, hd_solve_op;
+extern const hd_op hd_qr_op;
 extern const hd_op hd_add_op, hd_mul_op, hd_spin_op;
 extern const hd_op hd_exec_op, hd_get_tile_op, hd_from_tiles_op;
 

@@ -118,4 +118,10 @@ HD_FORMULA bool hd_good_pivot(double pivot)
     return pivot > 0 && hd_is_finite(pivot);
 }
 
+/* The w with which I - v transpose(v) / w reflects. Any w will do for a v of zeros. */
+HD_FORMULA double hd_reflector_weight(double squared_length)
+{
+    return squared_length == 0 ? 1 : squared_length / 2;
+}
+
 #endif

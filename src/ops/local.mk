@@ -67,6 +67,14 @@ libcore_la_SOURCES += \
 	src/ops/single_tiles.c \
 	src/ops/spin.c \
 	src/ops/spin.h \
+	src/ops/factors.h \
+	src/ops/householder.c \
+	src/ops/householder.h \
+	src/ops/measure.h \
+	src/ops/qr.c \
+	src/ops/qr.h \
+	src/ops/reflectors.c \
+	src/ops/reflectors.h \
 	src/ops/symmetry.c \
 	src/ops/triangular.c \
 	src/ops/triangular.h

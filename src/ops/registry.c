@@ -19,6 +19,7 @@ static const hd_op *const ops[] = {
     &hd_cholesky_op,
     &hd_solve_triangular_op,
     &hd_solve_op,
+    &hd_qr_op,
     &hd_add_op,
     &hd_mul_op,
     &hd_spin_op,

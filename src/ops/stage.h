@@ -37,7 +37,8 @@ typedef struct hd_launch {
     double seconds; /* work that is not arithmetic */
     uint64_t scratch_bytes;
 
-    /* The place in a matrix of tiles that gives the launch its block-cyclic home node. */
+    /* The place in a matrix of tiles that gives the launch its block-cyclic home node.
+     * With a row alone, the rows are dealt out over all nodes. */
     uint32_t home_row, home_column; /* HD_NONE: wherever its inputs are */
     uint32_t rank;                  /* the one that it must run on, or HD_NONE. Not in a source. */
     uint32_t cores;                 /* that it keeps to itself: 1, or up to all that its rank has */

@@ -119,8 +119,9 @@ uint32_t hd_choose_node(hd_planner *planner, const hd_stage *stage, const hd_lau
         return 0;
     if (launch->rank != HD_NONE)
         return launch->rank;
-    const uint32_t home = launch->home_row == HD_NONE
-                              ? HD_NONE
+    const uint32_t home = launch->home_row == HD_NONE ? HD_NONE
+                          : launch->home_column == HD_NONE
+                              ? launch->home_row % planner->cluster.node_count
                               : launch->home_row % planner->grid_rows * planner->grid_columns +
                                     launch->home_column % planner->grid_columns;
     const uint32_t holder =

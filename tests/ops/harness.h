@@ -31,6 +31,7 @@ void add_convolution_tests(Suite *suite);
 void add_attention_tests(Suite *suite);
 void add_skinny_tests(Suite *suite);
 void add_solver_tests(Suite *suite);
+void add_factor_tests(Suite *suite);
 
 /* A group whose tests each have a context. */
 TCase *add_group(Suite *suite, const char *name);
