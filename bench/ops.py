@@ -62,6 +62,16 @@ def spd(n: int) -> np.ndarray:
     return a + a.T + 2 * n * np.eye(n)
 
 
+def halves(inputs: Inputs) -> Inputs:
+    return lambda n: [array.astype(np.float16) for array in inputs(n)]
+
+
+def added_to_diagonal(a: np.ndarray, d: np.ndarray) -> np.ndarray:
+    result = a.copy()
+    result[np.diag_indices_from(a)] += d
+    return result
+
+
 def generator(name: str, sizes: tuple[int, int], attributes: Callable[[int], dict[str, Attribute]],
               theirs: Callable[[int], object], compare: bool = True) -> Row:
     """An op with no inputs, which gets the size in their place."""
@@ -142,8 +152,37 @@ SOLVERS = [
         partial(scipy.linalg.solve, assume_a="pos")),
 ]
 
+SIDES = (64, 4096)
+
+SHAPES = [
+    Row("copy", LENGTHS, vectors(1), op("copy"), np.copy),
+    Row("cast f64 f32", LENGTHS, vectors(1), op("cast", dtype="f32"), lambda a: a.astype("f4")),
+    Row("cast f32 f16", LENGTHS, vectors(1, np.float32), op("cast", dtype="f16"),
+        lambda a: a.astype("f2")),
+    Row("cast f64 f16", LENGTHS, vectors(1), op("cast", dtype="f16"), lambda a: a.astype("f2")),
+    Row("transpose", (64, 4000), squares(1), op("transpose"), lambda a: a.T.copy()),
+    Row("transpose f32", (64, 4000), squares(1, np.float32), op("transpose"), lambda a: a.T.copy()),
+    Row("transpose heads", (4, 1024), lambda n: [uniform(16, n, 16, 64, dtype=np.float32)],
+        op("transpose", axes=[0, 2, 1, 3]), lambda a: a.transpose(0, 2, 1, 3).copy()),
+    Row("reshape", SIDES, squares(1), op("reshape", shape=[-1, 8, 32]),
+        lambda a: a.reshape(-1, 8, 32).copy()),
+    Row("slice", SIDES, squares(1), op("slice", start=[1, 3], stop=[-1, -2]),
+        lambda a: a[1:-1, 3:-2].copy()),
+    Row("slice steps", SIDES, squares(1), op("slice", step=[2, -1]), lambda a: a[::2, ::-1].copy()),
+    Row("concat", (64, 3000), squares(2), op("concat"), lambda a, b: np.concatenate([a, b])),
+    Row("concat columns", (1000, 1 << 20), lambda n: [uniform(n, 1), uniform(n, 15)],
+        op("concat", axis=1), lambda a, b: np.concatenate([a, b], 1)),
+    Row("diag", SIDES, squares(1), op("diag"), lambda a: np.diag(a).copy()),
+    Row("diag vector", SIDES, vectors(1), op("diag"), np.diag),
+    Row("add_diag", SIDES, lambda n: [uniform(n, n), uniform(n)], op("add_diag"), added_to_diagonal),
+    Row("add f16", LENGTHS, halves(vectors(2)), op("add"), np.add),
+    Row("matmul f16", EDGES, halves(squares(2)), op("matmul"),
+        lambda a, b: a.astype("f4") @ b.astype("f4")),
+]
+
 ROWS = [
     *GENERATORS,
+    *SHAPES,
     *ELEMENTWISE,
     *PRODUCTS,
     *SOLVERS,

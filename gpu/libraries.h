@@ -3,15 +3,25 @@
 #ifndef HD_GPU_LIBRARIES_H
 #define HD_GPU_LIBRARIES_H
 
+#include <cublasLt.h>
 #include <cublas_v2.h>
 #include <cusolverDn.h>
 
 #include "base/error.h"
 
+/* cuBLAS links cuBLASLt, so the functions of both are found through it. */
 #define HD_CUBLAS_FUNCTIONS(X)                                                                     \
     X(cublasCreate_v2)                                                                             \
     X(cublasDestroy_v2)                                                                            \
     X(cublasSetStream_v2)                                                                          \
+    X(cublasLtMatmul)                                                                              \
+    X(cublasLtMatmulAlgoGetHeuristic)                                                              \
+    X(cublasLtMatmulDescInit_internal)                                                             \
+    X(cublasLtMatmulDescSetAttribute)                                                              \
+    X(cublasLtMatmulPreferenceInit_internal)                                                       \
+    X(cublasLtMatmulPreferenceSetAttribute)                                                        \
+    X(cublasLtMatrixLayoutInit_internal)                                                           \
+    X(cublasLtMatrixLayoutSetAttribute)                                                            \
     X(cublasDgemm_v2_64)                                                                           \
     X(cublasSgemm_v2_64)                                                                           \
     X(cublasDgemmStridedBatched_64)                                                                \

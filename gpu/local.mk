@@ -58,6 +58,7 @@ gpu_libhost_la_SOURCES = \
 	gpu/ops/distance_kernels.h \
 	gpu/ops/householder.c \
 	gpu/ops/householder_kernels.h \
+	gpu/ops/narrow_product.c \
 	gpu/ops/product.c \
 	gpu/ops/product_kernels.h \
 	gpu/ops/spin.c \

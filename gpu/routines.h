@@ -36,6 +36,7 @@ typedef struct hd_gpu_routine {
     X(hd_gpu_attend)                                                                               \
     X(hd_gpu_convolve)                                                                             \
     X(hd_gpu_distance)                                                                             \
+    X(hd_gpu_narrow_product)                                                                       \
     X(hd_gpu_product)                                                                              \
     X(hd_gpu_qr_expand)                                                                            \
     X(hd_gpu_qr_panel)                                                                             \

@@ -5,6 +5,7 @@
 
 #include "ops/elementwise.h"
 #include "ops/family.h"
+#include "ops/narrow_product.h"
 #include "ops/product.h"
 
 enum {
@@ -112,6 +113,7 @@ static void product_rule(const void *params, uint32_t chain, uint32_t step, hd_l
         hd_launch_read(launch, hd_tile_of(product->weights, term));
         launch->scratch_bytes = hd_tile_bytes(b);
     }
+    hd_adapt_to_narrow_factors(launch);
     hd_launch_write(launch, out);
     /* A part belongs where its stretch of the inputs is. */
     if (stage->parts == 1)

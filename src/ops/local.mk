@@ -6,6 +6,8 @@ libcore_la_SOURCES += \
 	src/ops/lowering.h \
 	src/ops/narrow.c \
 	src/ops/narrow.h \
+	src/ops/narrow_product.c \
+	src/ops/narrow_product.h \
 	src/ops/op.h \
 	src/ops/program.c \
 	src/ops/program.h \

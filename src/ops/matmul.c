@@ -1,6 +1,7 @@
 /* Matrix products: matmul and xtwx. */
 #include "ops/contraction.h"
 #include "ops/family.h"
+#include "ops/narrow_product.h"
 #include "ops/product.h"
 
 enum { TRANS_A, TRANS_B };
@@ -169,6 +170,7 @@ static void need_matmul_tiles(const hd_lowering *lowering, hd_need *needs)
         needs[i].extents = operand_extents(&product, &tiling, i);
         needs[i].any = streamed != HD_NONE;
     }
+    hd_need_narrow_factors(lowering, needs);
 }
 
 static bool lower_matmul(const hd_lowering *lowering)
@@ -212,6 +214,7 @@ const hd_op hd_matmul_op = {
     .flops = matmul_flops,
     .needs = need_matmul_tiles,
     .lower = lower_matmul,
+    .takes_narrow = true,
 };
 
 static bool infer_xtwx(const hd_graph *graph, const hd_kernel *kernel, hd_array *results,

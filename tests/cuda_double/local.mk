@@ -7,6 +7,7 @@ tests_cuda_double_libcuda_double_la_LIBADD = gpu/libbase.la $(OPENBLAS_LIBS) $(L
 	$(SYSTEM_LIBS)
 tests_cuda_double_libcuda_double_la_SOURCES = \
 	tests/cuda_double/blas.c \
+	tests/cuda_double/blas_lt.c \
 	tests/cuda_double/copies.c \
 	tests/cuda_double/double.h \
 	tests/cuda_double/launch.c \
@@ -49,3 +50,5 @@ endif
 
 TESTS += tests/gpu_double.sh tests/gpu_absent.sh tests/gpu_hardware.sh
 EXTRA_DIST += tests/cuda_double/lib.sh tests/gpu_double.sh tests/gpu_absent.sh tests/gpu_hardware.sh
+TESTS += tests/gpu_narrow.sh
+EXTRA_DIST += tests/gpu_narrow.sh

@@ -73,6 +73,7 @@ static void start(void)
 {
     const uint64_t devices = setting("CUDA_DOUBLE_DEVICES", 1);
     cd = (cd_machine){.device_count = (int)HD_MIN(devices, CUDA_DOUBLE_MAX_DEVICES),
+                      .capability = (int)setting("CUDA_DOUBLE_CAPABILITY", 90),
                       .memory = setting("CUDA_DOUBLE_MEMORY", (uint64_t)8 << 30)};
     seed = setting("CUDA_DOUBLE_SEED", 1);
     draws = 0;

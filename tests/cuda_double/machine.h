@@ -3,6 +3,7 @@
 #define HD_TESTS_CUDA_DOUBLE_MACHINE_H
 
 #pragma GCC visibility push(default)
+#include <cublasLt.h>
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 #include <cusolverDn.h>
@@ -13,6 +14,7 @@
 
 typedef struct cd_machine {
     int device_count;
+    int capability;  /* 90 for compute capability 9.0 */
     uint64_t memory; /* of each device */
     uint64_t used[CUDA_DOUBLE_MAX_DEVICES];
     bool paused;
