@@ -38,9 +38,8 @@ enum { PANEL_BYTES = 32 << 10, PANEL_COORDINATES = 64, ROWS_AT_ONCE = 4 };
                 if (flags & HD_DISTANCE_ADD)                                                       \
                     _Pragma("omp simd") for (int j = 0; j < width; j++) sum[j] += to[j];           \
                 if (flags & HD_DISTANCE_ROOT)                                                      \
-                    _Pragma("omp simd") for (int j = 0; j < width; j++) to[j] = root_of(sum[j]);   \
-                else                                                                               \
-                    _Pragma("omp simd") for (int j = 0; j < width; j++) to[j] = sum[j];            \
+                    _Pragma("omp simd") for (int j = 0; j < width; j++) sum[j] = root_of(sum[j]);  \
+                memcpy(to, sum, (size_t)width * sizeof(T));                                        \
             }                                                                                      \
         }                                                                                          \
     }
@@ -94,7 +93,7 @@ static bool infer_cdist(const hd_graph *graph, const hd_kernel *kernel, hd_array
                           "A and B must be matrices with a row for each point and the same number "
                           "of columns, but their shapes are %s and %s",
                           hd_shape_text(a).text, hd_shape_text(b).text);
-    results->dtype = hd_promoted_dtype(graph, kernel);
+    results->dtype = hd_wide_dtype(graph, kernel);
     results->symmetric = kernel->inputs[0] == kernel->inputs[1];
     return hd_shape_make(2, (const int64_t[]){a->dim[0], b->dim[0]}, &results->shape, error);
 }

@@ -6,8 +6,12 @@
 
 enum { TRANS_A, TRANS_B };
 
-/* A tile that has this many rows for each vector makes reading the vectors a small cost. */
-enum { ROWS_PER_VECTOR = 16 };
+enum {
+    /* A tile that has this many rows for each vector makes reading the vectors a small cost. */
+    ROWS_PER_VECTOR = 16,
+    /* A band is as large as this many square tiles, since a pass over one of those is so short. */
+    BAND_TILES = 4
+};
 
 /* An input of matmul, as a batch of matrices with its transposition applied. */
 typedef struct operand {
@@ -123,7 +127,7 @@ static hd_extents bands_of(const hd_shape *matrix, int64_t vectors, int64_t tile
     const int64_t room = tile * tile, width = matrix->dim[1];
     if (width > room / vectors)
         return hd_default_extents(matrix, tile);
-    return (hd_extents){{HD_MAX(room / width, ROWS_PER_VECTOR * vectors), width}};
+    return (hd_extents){{HD_MAX(BAND_TILES * room / width, ROWS_PER_VECTOR * vectors), width}};
 }
 
 static matmul_tiling tiling_of(const matmul *product, int64_t tile)

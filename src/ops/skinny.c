@@ -36,9 +36,10 @@ typedef struct kernel {
 #ifdef __x86_64__
 #include <immintrin.h>
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): `index` is a name. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `index` is a name. */
 #define UNROLLED(index, count)                                                                     \
     _Pragma("GCC unroll 6") for (int64_t index = 0; index < (count); index++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define TARGET __attribute__((target("avx512f")))
 #define MOST_VECTORS 4

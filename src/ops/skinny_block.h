@@ -2,13 +2,13 @@
  *
  * It defines NAMED(name), TARGET, REAL, VECTOR, MASK and MOST_VECTORS, and the operations
  * OP(intrinsic), FIRST_LANES(count), LOAD_PART(from, mask) and STORE_PART(to, mask, value). */
-#define LANES ((int)(sizeof(VECTOR) / sizeof(REAL)))
+#define LANES ((int64_t)(sizeof(VECTOR) / sizeof(REAL)))
 
 /* The sums of `rows` × `vectors` stay in registers. Only the last vector can be `partial`. */
 TARGET HD_FORMULA void NAMED(block)(const panel *p, int64_t first, int64_t columns, int rows,
                                     int vectors, bool partial)
 {
-    const MASK mask = FIRST_LANES((int)columns - (vectors - 1) * LANES);
+    const MASK mask = FIRST_LANES(columns - (vectors - 1) * LANES);
     const int64_t a_row = p->a_row, a_term = p->a_term, b_term = p->b_term, c_row = p->c_row;
     const REAL *a = (const REAL *)p->a + first * a_row, *b = p->b;
     VECTOR sums[MOST_ROWS][MOST_VECTORS];
@@ -46,10 +46,12 @@ TARGET HD_FORMULA void NAMED(rows)(const panel *p, int64_t first, int64_t column
         NAMED(block)(p, first, columns, rows, MOST_VECTORS, false);
     else if (columns <= LANES)
         NAMED(block)(p, first, columns, rows, 1, true);
-    else if (MOST_VECTORS == 2 || columns <= 2 * LANES)
+#if MOST_VECTORS == 4
+    else if (columns <= 2 * LANES)
         NAMED(block)(p, first, columns, rows, 2, true);
     else if (columns <= 3 * LANES)
         NAMED(block)(p, first, columns, rows, 3, true);
+#endif
     else
         NAMED(block)(p, first, columns, rows, MOST_VECTORS, true);
 }

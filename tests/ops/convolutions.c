@@ -17,7 +17,7 @@ static int64_t groups_of(const convolution *c)
 static double window_sum(const convolution *c, tensor x, tensor w, const int64_t *place)
 {
     const int64_t *xs = x.shape.dim, *ws = w.shape.dim;
-    const int64_t group = place[1] / (ws[0] / groups_of(c));
+    const int64_t group = place[1] * groups_of(c) / ws[0];
     const double *weight = w.values + place[1] * ws[1] * ws[2] * ws[3];
     double sum = 0;
     for (int64_t channel = group * ws[1]; channel < (group + 1) * ws[1]; channel++)
@@ -35,10 +35,11 @@ static double window_sum(const convolution *c, tensor x, tensor w, const int64_t
 static tensor convolved(const convolution *c, tensor x, tensor w, const double *bias)
 {
     shape of = {4, {x.shape.dim[0], w.shape.dim[0]}};
-    for (int i = 0; i < 2; i++)
-        for (int64_t end = (w.shape.dim[2 + i] - 1) * c->dilation[i];
-             end < c->pad[i] + x.shape.dim[2 + i] + c->pad[2 + i]; end += c->stride[i])
-            of.dim[2 + i]++;
+    for (int i = 0; i < 2; i++) {
+        const int64_t window = (w.shape.dim[2 + i] - 1) * c->dilation[i] + 1;
+        of.dim[2 + i] =
+            (c->pad[i] + x.shape.dim[2 + i] + c->pad[2 + i] - window) / c->stride[i] + 1;
+    }
     const tensor y = zeros(x.dtype, of);
     for (int64_t i = 0; i < y.size; i++) {
         const int64_t plane = i / (of.dim[2] * of.dim[3]);
