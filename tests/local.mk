@@ -78,7 +78,7 @@ tests_test_allocations_LDFLAGS = $(AM_LDFLAGS) \
 	-Wl,--wrap=mmap,--wrap=munmap
 tests_shared_heddle_SOURCES = $(heddle_SOURCES)
 tests_shared_heddle_LDFLAGS = $(AM_LDFLAGS) -no-install
-tests_shared_heddle_LDADD = libheddle.la
+tests_shared_heddle_LDADD = libheddle.la -lm
 
 installcheck-local:
 	PKG_CONFIG_PATH='$(pkgconfigdir)' HEDDLE='$(bindir)/heddle' MPIEXEC='$(MPIEXEC)' \
