@@ -216,6 +216,7 @@ const hd_op hd_matmul_op = {
     .signature = {"matmul", "A, B", "the matrix product, with vectors and batches as in NumPy", 2,
                   2, HD_ATTRIBUTES(matmul_attributes), .infer = infer_matmul},
     .flops = matmul_flops,
+    .independent_tiles = true,
     .needs = need_matmul_tiles,
     .lower = lower_matmul,
     .takes_narrow = true,

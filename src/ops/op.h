@@ -45,6 +45,7 @@ typedef struct hd_op {
     /* The whole kernel's arithmetic, which picks the default tile size. NULL where it is at most
      * a few operations for each element. */
     double (*flops)(const hd_graph *graph, const hd_kernel *kernel);
+    bool independent_tiles; /* no tile of the result waits for another, so tiles may be larger */
     /* Says how it wants its inputs, from shapes, tile and wish alone. NULL: as they are. */
     void (*needs)(const hd_lowering *lowering, hd_need *needs);
     /* Makes the results' grids, and the stages that write every tile of them. */

@@ -41,14 +41,18 @@ int64_t hd_default_tile(const hd_graph *graph, size_t cores, size_t gpus)
     const double least = gpus ? 1024 : 256;
     const double most = gpus ? 4096 : 1024;
     double flops = 0;
+    bool independent = true;
     for (size_t i = 0; i < graph->kernels.count; i++) {
         const hd_kernel *kernel = &graph->kernels.items[i];
-        if (hd_op_of(kernel)->flops)
+        if (hd_op_of(kernel)->flops) {
             flops = fmax(flops, hd_op_of(kernel)->flops(graph, kernel));
+            independent &= hd_op_of(kernel)->independent_tiles;
+        }
     }
     /* As if the heaviest kernel were a factorisation, whose critical path leaves processors idle
-     * unless each has some dozens of tiles. */
-    const double edge = cbrt(3 * flops) / (7 * sqrt((double)(gpus ? gpus : cores)));
+     * unless each has some dozens of tiles. Without such a path, several are enough. */
+    const double edge =
+        cbrt(3 * flops) / ((independent ? 5 : 7) * sqrt((double)(gpus ? gpus : cores)));
     return (int64_t)(fmin(fmax(edge, least), most) / 128) * 128;
 }
 
