@@ -2,3 +2,4 @@ dist_doc_DATA += docs/topology.md
 dist_doc_DATA += docs/ops.md
 dist_doc_DATA += docs/dtypes.md docs/files.md docs/jobs.md
 dist_doc_DATA += README.md docs/design.md
+dist_doc_DATA += docs/reports.md

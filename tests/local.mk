@@ -83,3 +83,5 @@ tests_shared_heddle_LDADD = libheddle.la -lm
 installcheck-local:
 	PKG_CONFIG_PATH='$(pkgconfigdir)' HEDDLE='$(bindir)/heddle' MPIEXEC='$(MPIEXEC)' \
 		bash $(srcdir)/tests/installed.sh
+TESTS += tests/test_suggestions tests/reports.sh tests/page.sh
+EXTRA_DIST += tests/reports.sh tests/reports.py tests/page.sh tests/page.js

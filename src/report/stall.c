@@ -69,11 +69,11 @@ void hd_print_stall(FILE *file, const void *coordinator)
             const hd_roll *roll = rank == 0 ? &own : &root->rolls[rank];
             if (state_of(roll, own.called_s) != state)
                 continue;
-            (void)fprintf(file, "  rank %u on %s:", rank, machine->shares[rank].host);
+            (void)fprintf(file, "  rank %u on %s", rank, machine->shares[rank].host);
             if (state == SILENT)
                 (void)fprintf(file, " has not reported for %s",
                               hd_seconds_text(own.called_s - roll->called_s).text);
-            (void)fputs(state == EMPTY ? " has no launches\n" : "\n", file);
+            (void)fputs(state == EMPTY ? " has no launches\n" : (state == SILENT ? "\n" : ":\n"), file);
             lines += 1 + (state == SILENT ? 0 : print_roll(file, root->worker->program, roll));
             told++;
         }

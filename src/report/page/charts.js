@@ -40,7 +40,8 @@ function showMemory(node, { report }) {
     explain(chart.line(points, colourOf(rank)), () => [`rank ${rank}: peak ${bytes(own)}`]);
   }
   const names = report.ranks.slice(0, PALETTE.length).map(({ rank }) => [colourOf(rank), `rank ${rank}`]);
-  node.append(chart.node, legend([...names, ["var(--bad)", `budget ${bytes(budget)}`]]));
+  const limit = [budget < most ? "var(--bad)" : "none", `budget ${bytes(budget)}`];
+  node.append(chart.node, legend([...names, limit]));
 }
 
 /** Every launch of a small run. Of a large one, a few hundred for each op, evenly spread. */

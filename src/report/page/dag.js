@@ -2,7 +2,7 @@
 "use strict";
 
 const MOST_BOXES = 150, MOST_COLUMNS = 12;
-const BOX = { width: 124, height: 38, across: 156, down: 48 };
+const BOX = { width: 124, height: 38, across: 164, down: 48, waypoint: 9 };
 
 /** Gives the boxes, and the box of each kernel. Constants have none. */
 function groupKernels(kernels) {
@@ -32,31 +32,51 @@ function groupKernels(kernels) {
   return { boxes: [...boxes.values()], isGrouped };
 }
 
-/** Each column is ordered by where its boxes' inputs lie, so that few edges cross. */
-function layOut(boxes) {
-  const columns = [];
-  for (const box of boxes) (columns[box.column] ??= []).push(box);
-  const filled = columns.filter(Boolean);
-  const rows = greatest(filled.map((column) => column.length));
-  filled.forEach((column, c) => {
-    const pull = (box) => sum([...box.inputs].map((from) => from.y ?? 0)) / (box.inputs.size || 1);
-    column.sort((a, b) => pull(a) - pull(b)).forEach((box, row) => {
+/** Gives the columns. An edge that skips some passes a waypoint in each, so no box hides it. */
+function arrange(boxes) {
+  const sparse = [];
+  for (const box of boxes) (sparse[box.column] ??= []).push(box);
+  const columns = sparse.filter(Boolean);
+  columns.forEach((column, c) => column.forEach((box) => (box.column = c)));
+  const reach = (from, column, critical) => {
+    for (; from.column < column; from = from.onward) {
+      if (!from.onward) {
+        from.onward = { isWaypoint: true, column: from.column + 1, inputs: new Set([from]) };
+        columns[from.column + 1].push(from.onward);
+      }
+      from.onward.critical |= critical;
+    }
+    return from;
+  };
+  for (const box of boxes)
+    box.inputs = new Set([...box.inputs].map((from) =>
+      reach(from, box.column - 1, from.critical && box.critical)));
+  return columns;
+}
+
+/** Each column is ordered by where its inputs lie, so that few edges cross. `y` is the middle. */
+function layOut(columns) {
+  const room = (box) => (box.isWaypoint ? BOX.waypoint : BOX.down);
+  const height = greatest(columns.map((column) => sum(column.map(room))));
+  const pull = (box) => sum([...box.inputs].map((from) => from.y ?? 0)) / box.inputs.size || 0;
+  columns.forEach((column, c) => {
+    let top = (height - sum(column.map(room))) / 2;
+    for (const box of column) box.pull = pull(box);
+    for (const box of column.sort((a, b) => a.pull - b.pull)) {
       box.x = 2 + c * BOX.across;
-      box.y = 14 + (row + (rows - column.length) / 2) * BOX.down;
-    });
+      box.y = top + room(box) / 2;
+      top += room(box);
+    }
   });
-  return { width: (filled.length - 1) * BOX.across + BOX.width + 4, height: rows * BOX.down + 18 };
+  return { width: (columns.length - 1) * BOX.across + BOX.width + 4, height };
 }
 
 function drawEdge(from, to) {
-  const x1 = from.x + BOX.width, y1 = from.y + BOX.height / 2, y2 = to.y + BOX.height / 2;
-  const reach = Math.max((to.x - x1) / 2, 16);
-  // An edge that would pass behind the boxes of its own row bends round them.
-  const lift = to.x - from.x > BOX.across && y1 === y2 ? 0.8 * BOX.down : 0;
-  const bend = lift ? 20 : reach;
+  const start = from.x + BOX.width, bend = (BOX.across - BOX.width) / 2;
   return svg("path", {
     class: from.critical && to.critical ? "critical" : "",
-    d: `M${x1},${y1} C${x1 + bend},${y1 - lift} ${to.x - bend},${y2 - lift} ${to.x},${y2}`,
+    d: `M${start},${from.y} C${start + bend},${from.y} ${to.x - bend},${to.y} ${to.x},${to.y}` +
+       (to.isWaypoint ? `h${BOX.width}` : ""),
   });
 }
 
@@ -68,7 +88,7 @@ function drawBox(box, { kernels, opColours }, details) {
   const state = outcome ?? (fusedInto ? "fused" : box.busy ? seconds(box.busy) : "");
   const colour = opColours[kernels.op[k]];
   const shape = { width: BOX.width, height: BOX.height, rx: 6 };
-  const node = svg("g", { transform: `translate(${box.x},${box.y})` },
+  const node = svg("g", { transform: `translate(${box.x},${box.y - BOX.height / 2})` },
     svg("rect", { ...shape, style: "fill:var(--card);fill-opacity:1" }),
     svg("rect", { ...shape, class: outcome ?? (box.critical ? "critical" : ""), fill: colour, stroke: colour }),
     svg("text", { class: "name", x: 8, y: 16 }, shorten(name, 14)),
@@ -84,11 +104,12 @@ function drawBox(box, { kernels, opColours }, details) {
 function showDag(node, run) {
   const { boxes, isGrouped } = groupKernels(run.kernels);
   if (!boxes.length) return node.append(note("The job has no kernels."));
-  const { width, height } = layOut(boxes);
+  const columns = arrange(boxes);
+  const { width, height } = layOut(columns);
   const details = new Map(run.report.kernels.map((kernel) => [kernel.id, kernel]));
   const style = `width:100%;max-width:${width}px;min-width:${0.7 * width}px`;
   const picture = svg("svg", { viewBox: `0 0 ${width} ${height}`, style },
-    boxes.flatMap((to) => [...to.inputs].map((from) => drawEdge(from, to))),
+    columns.flat().flatMap((to) => [...to.inputs].map((from) => drawEdge(from, to))),
     boxes.map((box) => drawBox(box, run, details)));
   node.append(html("div", { class: "scroll" }, picture), note(
     "Heavy outlines mark kernels with launches on the critical path. Times are summed over launches." +

@@ -2,7 +2,7 @@
 // launches there are.
 "use strict";
 
-const GUTTER = 150, AXIS_HEIGHT = 22, MOST_HEIGHT = 460, SHORTEST_SPAN = 1e-7;
+const GUTTER = 150, AXIS_HEIGHT = 22, SEND_HEIGHT = 4, MOST_HEIGHT = 460, SHORTEST_SPAN = 1e-7;
 
 /** The first event of the lane that starts at `time` or later. */
 function firstFrom(lane, time) {
@@ -45,10 +45,13 @@ class Timeline {
     this.from = 0;
     this.span = this.end;
     this.rows = timelineRows(run);
-    const rowHeight = this.rows.length > 18 ? 14 : 26;
+    const rowHeight = this.rows.filter((row) => row.kind !== "network").length > 14 ? 14 : 28;
     this.tops = [AXIS_HEIGHT];
-    for (const row of this.rows)
-      this.tops.push(this.tops.at(-1) + (row.kind === "network" ? 12 : rowHeight));
+    this.rows.forEach((row, r) => {
+      // A rank's sends are thin lines, with room for one name.
+      const thin = this.rows[r + 1]?.kind === "network" ? SEND_HEIGHT : 14;
+      this.tops.push(this.tops.at(-1) + (row.kind === "network" ? thin : rowHeight));
+    });
     this.height = Math.min(this.tops.at(-1), MOST_HEIGHT);
     this.canvas = html("canvas", { style: `height:${this.height}px`, tabindex: 0 });
     this.scroller = html("div", { class: "scroll" },
@@ -152,10 +155,14 @@ class Timeline {
       const height = this.tops[r + 1] - this.tops[r];
       if (top + height < AXIS_HEIGHT || top > this.height) return;
       this.drawName(row, this.rows[r - 1], top, height, top <= AXIS_HEIGHT);
-      this.drawRow(row, top + 2, height - 3);
+      this.drawRow(row, top + 2, row.kind === "network" ? SEND_HEIGHT - 1 : height - 3);
     });
     this.box(this.theme.card, 0, 0, canvas.clientWidth, AXIS_HEIGHT);
-    for (const tick of ticks) this.text(this.theme.soft, seconds(tick, digits), this.x(tick), 10);
+    for (const tick of ticks) {
+      const label = seconds(tick, digits);
+      if (this.x(tick) + pen.measureText(label).width < canvas.clientWidth)
+        this.text(this.theme.soft, label, this.x(tick), 10);
+    }
     this.range.textContent = `showing ${seconds(this.span)}`;
   }
 
@@ -181,7 +188,8 @@ class Timeline {
     if (row.kind === "path") return this.text(ink, row.name, 0, middle);
     if (row.rank !== above.rank) this.box(line, 0, top, GUTTER + this.width, 1);
     if (row.rank !== above.rank || isFirstInSight) this.text(ink, `rank ${row.rank}`, 0, middle);
-    this.text(soft, row.name, 54, middle);
+    if (row.kind !== "network") this.text(soft, row.name, 54, middle);
+    else if (above.kind !== "network") this.text(soft, "sends", 54, top + 7);
   }
 
   colour(row, i) {
