@@ -14,7 +14,7 @@ static void print_run(FILE *file, const hd_report *report)
                   figures->launches, hd_plural(figures->launches, "es"), ranks,
                   hd_plural(ranks, "s"), threads, hd_plural(threads, "s"),
                   hd_seconds_text(figures->run_s).text);
-    if (figures->flops >= 1e6 && !report->failure)
+    if (figures->flops >= 5e7 * figures->run_s && !report->failure)
         (void)fprintf(file, " (%.1f GFLOP/s)", figures->flops / figures->run_s * 1e-9);
     (void)fputc('\n', file);
 }

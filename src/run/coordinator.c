@@ -79,12 +79,10 @@ void hd_coordinator_end(hd_coordinator *coordinator)
     figures->critical_path_s = HD_MIN(figures->critical_path_s, figures->run_s);
 }
 
-/* A job has few ops, and they come in runs. NULL when out of memory. */
+/* NULL when out of memory. */
 static hd_op_figures *figures_of_op(hd_coordinator *coordinator, const hd_signature *signature)
 {
     hd_figures *figures = coordinator->figures;
-    if (coordinator->last_op && coordinator->last_op->signature == signature)
-        return coordinator->last_op;
     size_t i = 0;
     while (i < figures->ops.count && figures->ops.items[i].signature != signature)
         i++;
@@ -101,8 +99,9 @@ static void count_for_op(hd_coordinator *coordinator, const hd_stage *stage,
                          const hd_completion *done, double predicted_s)
 {
     const hd_graph *graph = coordinator->worker->program->graph;
-    hd_op_figures *op = figures_of_op(coordinator, graph->kernels.items[stage->kernel].signature);
-    if (!op)
+    const hd_signature *signature = graph->kernels.items[stage->kernel].signature;
+    hd_op_figures *op = coordinator->last_op; /* a job has few ops, and they come in runs */
+    if ((!op || op->signature != signature) && !(op = figures_of_op(coordinator, signature)))
         return;
     const double measured_s = done->end_s - done->start_s;
     hd_device_figures *device = done->on_gpu ? &op->gpu : &op->cpu;
@@ -123,9 +122,13 @@ static void count_launch(hd_coordinator *coordinator, uint32_t rank, const hd_co
 {
     hd_figures *figures = coordinator->figures;
     const double measured_s = done->end_s - done->start_s;
+    const hd_program *program = coordinator->worker->program;
+    const hd_stage *stage = &program->stages.items[done->stage];
+    /* With a kernel for each launch, these two would miss the cache. */
+    __builtin_prefetch(&program->graph->kernels.items[stage->kernel]);
+    __builtin_prefetch(&figures->kernels[stage->kernel], 1);
     const double predicted_s =
         coordinator->planner ? hd_planner_complete(coordinator->planner, done) : 0;
-    const hd_stage *stage = &coordinator->worker->program->stages.items[done->stage];
     hd_kernel_figures *kernel = &figures->kernels[stage->kernel];
     if (figures->has_timeline && done->outcome <= HD_FAILED)
         hd_timeline_add(&figures->timeline, rank, done, predicted_s);
