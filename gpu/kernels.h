@@ -10,6 +10,8 @@
 #include "gpu/ops/elementwise_kernels.h"
 #include "gpu/ops/generate_kernels.h"
 #include "gpu/ops/householder_kernels.h"
+#include "gpu/ops/measure_kernels.h"
+#include "gpu/ops/pivoting_kernels.h"
 #include "gpu/ops/product_kernels.h"
 #include "gpu/ops/spin_kernels.h"
 #include "gpu/ops/triangular_kernels.h"

@@ -56,6 +56,10 @@ gpu_libhost_la_SOURCES = \
 	gpu/ops/convolution_kernels.h \
 	gpu/ops/distance.c \
 	gpu/ops/distance_kernels.h \
+	gpu/ops/measure.c \
+	gpu/ops/measure_kernels.h \
+	gpu/ops/pivoting.c \
+	gpu/ops/pivoting_kernels.h \
 	gpu/ops/householder.c \
 	gpu/ops/householder_kernels.h \
 	gpu/ops/narrow_product.c \

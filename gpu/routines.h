@@ -38,6 +38,10 @@ typedef struct hd_gpu_routine {
     X(hd_gpu_distance)                                                                             \
     X(hd_gpu_narrow_product)                                                                       \
     X(hd_gpu_product)                                                                              \
+    X(hd_gpu_gather_rows)                                                                          \
+    X(hd_gpu_lu_panel)                                                                             \
+    X(hd_gpu_measure)                                                                              \
+    X(hd_gpu_permutation)                                                                          \
     X(hd_gpu_qr_expand)                                                                            \
     X(hd_gpu_qr_panel)                                                                             \
     X(hd_gpu_solve_triangle)                                                                       \

@@ -10,6 +10,7 @@ TESTS += tests/test_ops
 tests_test_ops_SOURCES = \
 	tests/test_ops.c \
 	tests/ops/elementwise.c \
+	tests/ops/systems.c \
 	tests/ops/factors.c \
 	tests/ops/generators.c \
 	tests/ops/harness.c \

@@ -54,6 +54,7 @@ Suite *test_suite(void)
     add_skinny_tests(suite);
     add_solver_tests(suite);
     add_factor_tests(suite);
+    add_system_tests(suite);
     tcase_add_test(add_group(suite, "formulas"), the_series_behind_normal_draws_match_libm);
     /* Only CPU runs promise the same bits. */
     const char *device = getenv("HEDDLE_DEVICE");

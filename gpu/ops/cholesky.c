@@ -25,12 +25,14 @@ static bool factorise(hd_gpu_call *on, hd_error *error)
     const hd_matrix a = hd_matrix_of(out);
     const int length = (int)(on->scratch_bytes / hd_dtype_size(out->dtype));
     hd_factor_args args = {a, on->lane->finding};
-    return a.rows == 0 ||
-           (hd_gpu_mirror(on->lane, a, error) &&
-            HD_CUSOLVER(error, on->lane, a.elements.single, potrf, FILL, (int)a.rows,
-                        a.elements.data, (int)a.pitch, on->call->scratch, length,
-                        &args.finding->info) &&
-            hd_gpu_lane_launch(on->lane, hd_lower_factor_kernel, &args, a.rows * a.columns, error));
+    return a.rows == 0 || (hd_gpu_mirror(on->lane, a, error) &&
+                           HD_CUSOLVER(error, on->lane, a.elements.single, potrf, FILL, (int)a.rows,
+                                       a.elements.data, (int)a.pitch, on->call->scratch, length,
+                                       &args.finding->info) &&
+                           hd_gpu_lane_launch(on->lane, hd_lower_factor_kernel, &args,
+                                              a.rows * a.columns, error) &&
+                           (!(on->call->flags & HD_CHOLESKY_NEVER_FAILS) ||
+                            hd_gpu_lane_launch(on->lane, hd_spoil_factor_kernel, &args, 1, error)));
 }
 
 /* `info` alone will not do: cuSOLVER lets NaN pass. */
@@ -39,7 +41,8 @@ static bool judge_pivots(const hd_call *call, const hd_finding *finding, hd_erro
     unsigned long long row = finding->first;
     if (finding->info > 0)
         row = HD_MIN(row, (unsigned long long)finding->info - 1);
-    return row == HD_NO_FAULT || hd_fail_pivot(&call->out[0], (int64_t)row, error);
+    return row == HD_NO_FAULT || call->flags & HD_CHOLESKY_NEVER_FAILS ||
+           hd_fail_pivot(&call->out[0], (int64_t)row, error);
 }
 
 const hd_gpu_routine hd_gpu_cholesky = {"cholesky", factorise, size_workspace, judge_pivots};

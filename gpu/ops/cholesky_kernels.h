@@ -24,6 +24,12 @@ HD_KERNEL(hd_lower_factor_kernel, hd_factor_args)
     }
 }
 
+HD_KERNEL(hd_spoil_factor_kernel, hd_factor_args)
+{
+    if (thread.index == 0 && (args->finding->info > 0 || args->finding->first != HD_NO_FAULT))
+        hd_set_entry(&args->matrix, 0, 0, NAN);
+}
+
 typedef struct hd_symmetry_args {
     hd_matrix ij, ji, ii, jj;
     hd_finding *finding;

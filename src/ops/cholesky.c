@@ -11,8 +11,10 @@ static bool cholesky(const hd_call *call, hd_error *error)
 {
     const hd_matrix a = hd_matrix_of(call->out);
     const int64_t good_rows = hd_matrix_cholesky(a);
-    if (good_rows < a.rows)
+    if (good_rows < a.rows && !(call->flags & HD_CHOLESKY_NEVER_FAILS))
         return hd_fail_pivot(call->out, good_rows, error);
+    if (good_rows < a.rows)
+        hd_store(a.dtype == HEDDLE_F32, a.data, 0, NAN);
     for (int64_t row = 0; row + 1 < a.rows; row++)
         hd_matrix_zero(hd_submatrix(a, row, row + 1, 1, a.columns - row - 1));
     return true;
@@ -22,6 +24,7 @@ const hd_routine hd_cholesky_routine = {.name = "cholesky", .cpu = cholesky};
 
 typedef struct cholesky_stage {
     hd_grid matrix, factor;
+    uint32_t flags;
 } cholesky_stage;
 
 static void cholesky_rule(const void *params, uint32_t chain, uint32_t step, hd_launch *launch)
@@ -46,6 +49,7 @@ static void cholesky_rule(const void *params, uint32_t chain, uint32_t step, hd_
         hd_launch_read(launch, hd_tile_2d(factor, j, j));
     } else {
         launch->routine = &hd_cholesky_routine;
+        launch->flags = stage->flags;
         launch->flops = volume / 3;
     }
     if (step == 0)
@@ -54,12 +58,10 @@ static void cholesky_rule(const void *params, uint32_t chain, uint32_t step, hd_
     hd_launch_home(launch, factor.layout, place);
 }
 
-bool hd_factor_cholesky(const hd_lowering *lowering, hd_grid factor)
+bool hd_factor_cholesky(const hd_lowering *lowering, hd_grid matrix, uint32_t flags, hd_grid factor)
 {
-    const cholesky_stage stage = {lowering->inputs[0], factor};
-    return (hd_lowered_input(lowering, 0)->symmetric ||
-            hd_check_symmetry(lowering, stage.matrix)) &&
-           HD_ADD_STAGE(lowering, stage, .rule = cholesky_rule,
+    const cholesky_stage stage = {matrix, factor, flags};
+    return HD_ADD_STAGE(lowering, stage, .rule = cholesky_rule,
                         .chains = hd_triangle_size(factor.layout->tiles.dim[0]), .most_tiles = 3);
 }
 
@@ -87,8 +89,8 @@ static bool lower_cholesky(const hd_lowering *lowering)
 {
     /* The zeros come first, since they need not wait for the check of symmetry. */
     return hd_new_grid_like(lowering, lowering->inputs[0], lowering->results) &&
-           hd_zero_upper_tiles(lowering, lowering->results[0]) &&
-           hd_factor_cholesky(lowering, lowering->results[0]);
+           hd_zero_upper_tiles(lowering, lowering->results[0]) && hd_require_symmetry(lowering) &&
+           hd_factor_cholesky(lowering, lowering->inputs[0], 0, lowering->results[0]);
 }
 
 const hd_op hd_cholesky_op = {

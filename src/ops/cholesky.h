@@ -1,10 +1,13 @@
-/* The routines behind the Cholesky factorisation. They have no params and no flags. Their views
+/* The routines behind the Cholesky factorisation. They have no params. Their views
  * are row-major, have two axes, and may be empty. */
 #ifndef HD_OPS_CHOLESKY_H
 #define HD_OPS_CHOLESKY_H
 
 #include "ops/formulas.h"
 #include "ops/routine.h"
+
+/* A flag: a bad pivot makes the factor's first entry NaN, and is no failure. */
+enum { HD_CHOLESKY_NEVER_FAILS = 1 };
 
 /* "cholesky": out[0] holds a symmetric matrix in its lower triangle, and anything above. It
  * becomes the lower factor, with zeros above. The first pivot that is not hd_good_pivot() is
@@ -22,7 +25,7 @@ static inline bool hd_fail_pivot(const hd_view *tile, int64_t row, hd_error *err
 {
     return hd_fail(error,
                    "the matrix is not positive definite: the pivot in row %lld (counting from 1) "
-                   "is not positive",
+                   "is not positive, so it is indefinite or singular",
                    (long long)(tile->origin[0] + row + 1));
 }
 

@@ -4,15 +4,17 @@
 
 #include "ops/family.h"
 
-/* The shape rule for two thin factors, whose product has the shape of `a`. */
-static inline bool hd_infer_factors(const hd_array *a, hd_array *factors, hd_error *error)
+/* The shape rule for two thin factors, whose product has the shape of the first input. */
+static inline bool hd_infer_factors(const hd_graph *graph, const hd_kernel *kernel,
+                                    hd_array *factors, hd_error *error)
 {
+    const hd_array *a = hd_input(graph, kernel, 0);
     if (a->shape.ndim != 2)
         return hd_invalid(error, "A must be a matrix, but its shape is %s",
                           hd_shape_text(&a->shape).text);
     factors[0].shape = factors[1].shape = a->shape;
     factors[0].shape.dim[1] = factors[1].shape.dim[0] = HD_MIN(a->shape.dim[0], a->shape.dim[1]);
-    factors[0].dtype = factors[1].dtype = a->dtype;
+    factors[0].dtype = factors[1].dtype = hd_wide_dtype(graph, kernel);
     return true;
 }
 

@@ -11,7 +11,7 @@ extern const hd_op hd_copy_op, hd_cast_op, hd_transpose_op, hd_slice_op, hd_resh
 extern const hd_op hd_concat_op, hd_diag_op, hd_add_diag_op, hd_size_op;
 extern const hd_op hd_cdist_op, hd_conv2d_op, hd_attention_op;
 extern const hd_op hd_matmul_op, hd_xtwx_op, hd_cholesky_op, hd_solve_triangular_op, hd_solve_op;
-extern const hd_op hd_qr_op;
+extern const hd_op hd_lstsq_op, hd_lu_op, hd_qr_op;
 extern const hd_op hd_add_op, hd_mul_op, hd_spin_op;
 extern const hd_op hd_exec_op, hd_get_tile_op, hd_from_tiles_op;
 
@@ -76,9 +76,17 @@ bool hd_zero_upper_tiles(const hd_lowering *lowering, hd_grid grid);
 /* Makes the kernel's later stages wait until the square matrix in `grid` has proved symmetric. */
 bool hd_check_symmetry(const hd_lowering *lowering, hd_grid grid);
 
-/* Adds the factorisation of the first input, which must be in square tiles. It writes the tiles of
- * `factor` on and below the diagonal. */
-bool hd_factor_cholesky(const hd_lowering *lowering, hd_grid factor);
+/* The same for the first input, unless it is symmetric by construction. */
+static inline bool hd_require_symmetry(const hd_lowering *lowering)
+{
+    return hd_lowered_input(lowering, 0)->symmetric ||
+           hd_check_symmetry(lowering, lowering->inputs[0]);
+}
+
+/* Adds the factorisation of a matrix in square tiles, with its routine's flags. It reads and writes
+ * the tiles on and below the diagonal. */
+bool hd_factor_cholesky(const hd_lowering *lowering, hd_grid matrix, uint32_t flags,
+                        hd_grid factor);
 
 /* Rules */
 

@@ -69,6 +69,18 @@ libcore_la_SOURCES += \
 	src/ops/single_tiles.c \
 	src/ops/spin.c \
 	src/ops/spin.h \
+	src/ops/condition.c \
+	src/ops/condition.h \
+	src/ops/lstsq.c \
+	src/ops/lu.c \
+	src/ops/lu.h \
+	src/ops/measure.c \
+	src/ops/pivoting.c \
+	src/ops/pivoting.h \
+	src/ops/refinement.c \
+	src/ops/refinement.h \
+	src/ops/solve.c \
+	src/ops/substitution.h \
 	src/ops/factors.h \
 	src/ops/householder.c \
 	src/ops/householder.h \

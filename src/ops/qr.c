@@ -185,12 +185,6 @@ bool hd_reduce_regression(const hd_lowering *lowering, const hd_regression *regr
     return add_level(lowering, &first, x->extent.of[0], reduced);
 }
 
-static bool infer_qr(const hd_graph *graph, const hd_kernel *kernel, hd_array *results,
-                     hd_error *error)
-{
-    return hd_infer_factors(hd_input(graph, kernel, 0), results, error);
-}
-
 static double qr_flops(const hd_graph *graph, const hd_kernel *kernel)
 {
     return 4 * hd_elimination_flops(&hd_input(graph, kernel, 0)->shape);
@@ -212,7 +206,7 @@ static const char *const result_names[] = {"q", "r", NULL};
 
 const hd_op hd_qr_op = {
     .signature = {"qr", "A", "the thin A = Q R, where R's diagonal is not negative", 1, 1,
-                  .result_names = result_names, .infer = infer_qr},
+                  .result_names = result_names, .infer = hd_infer_factors},
     .flops = qr_flops,
     .needs = need_leaves,
     .lower = lower_qr,

@@ -1,9 +1,10 @@
-/* Linear systems by substitution: solve_triangular, and solve, which factors its matrix first. */
+/* Triangular systems, by substitution. */
 #include "ops/triangular.h"
 
 #include "ops/family.h"
 #include "ops/matrix.h"
 #include "ops/product.h"
+#include "ops/substitution.h"
 
 /* Whether the system is lower triangular once T is transposed as the flags say. */
 static bool runs_forward(uint32_t flags)
@@ -30,6 +31,7 @@ const hd_routine hd_solve_triangle_routine = {.name = "solve_triangle", .cpu = s
 typedef struct substitution {
     hd_grid t, b, x;
     uint32_t flags;
+    hd_tile after;
 } substitution;
 
 /* The row of tiles that is solved after `count` others. */
@@ -60,121 +62,18 @@ static void substitution_rule(const void *params, uint32_t chain, uint32_t step,
     }
     if (step == 0)
         hd_launch_start_from(launch, hd_tile_2d(stage->b, i, j));
+    if (step == 0 && stage->after.layout)
+        hd_launch_wait(launch, stage->after);
     hd_launch_write(launch, hd_tile_2d(stage->x, i, j));
     hd_launch_home(launch, layout, (hd_place){i, j});
 }
 
-/* Solves T X = B, for a vector or a matrix B, into a new grid. */
-static bool substitute(const hd_lowering *lowering, hd_grid t, uint32_t flags, hd_grid b,
-                       hd_grid *x)
+bool hd_substitute(const hd_lowering *lowering, hd_grid t, uint32_t flags, hd_grid b, hd_tile after,
+                   hd_grid *x)
 {
-    substitution stage = {.t = t, .flags = flags};
+    substitution stage = {.t = t, .flags = flags, .after = after};
     return hd_new_grid_like(lowering, b, x) && hd_as_matrix(lowering, b, true, &stage.b) &&
            hd_as_matrix(lowering, *x, true, &stage.x) &&
            HD_ADD_STAGE(lowering, stage, .rule = substitution_rule, .chains = b.layout->tile_count,
-                        .most_tiles = 3);
+                        .most_tiles = 4);
 }
-
-static bool infer_system(const hd_graph *graph, const hd_kernel *kernel, const char *name,
-                         hd_array *result, hd_error *error)
-{
-    const hd_array *matrix = hd_input(graph, kernel, 0);
-    const hd_shape *b = &hd_input(graph, kernel, 1)->shape;
-    if (!hd_require_square(matrix, name, error))
-        return false;
-    if (b->ndim < 1 || b->ndim > 2 || b->dim[0] != matrix->shape.dim[0])
-        return hd_invalid(error,
-                          "B must be a vector or a matrix with as many rows as %s, but their "
-                          "shapes are %s and %s",
-                          name, hd_shape_text(b).text, hd_shape_text(&matrix->shape).text);
-    result->shape = *b;
-    result->dtype = hd_wide_dtype(graph, kernel);
-    return true;
-}
-
-static double substitution_flops(const hd_graph *graph, const hd_kernel *kernel)
-{
-    const hd_shape *b = &hd_input(graph, kernel, 1)->shape;
-    return (double)b->dim[0] * (double)hd_shape_size(b);
-}
-
-static void need_system_tiles(const hd_lowering *lowering, hd_need *needs)
-{
-    const hd_shape *b = &hd_lowered_input(lowering, 1)->shape;
-    const int64_t tile = lowering->tile;
-    needs[0] = hd_need_tiles(lowering, tile, tile);
-    needs[1] = hd_need_tiles(lowering, tile, b->ndim == 2 ? hd_default_extents(b, tile).of[1] : 1);
-}
-
-enum { LOWER, TRANS };
-
-static const hd_attribute triangular_attributes[] = {
-    [LOWER] = {"lower", HD_FLAG, .fallback = true,
-               .help = "read the lower triangle of T, not the upper"},
-    [TRANS] = {"trans", HD_FLAG, .help = "solve with the transpose of that triangle"},
-};
-
-static bool infer_triangular(const hd_graph *graph, const hd_kernel *kernel, hd_array *results,
-                             hd_error *error)
-{
-    return infer_system(graph, kernel, "T", results, error);
-}
-
-static bool lower_triangular(const hd_lowering *lowering)
-{
-    const hd_value *values = lowering->kernel->values;
-    const uint32_t flags = HD_TRIANGLE_CHECK | (values[LOWER].integer ? 0U : HD_TRIANGLE_UPPER) |
-                           (values[TRANS].integer ? HD_TRIANGLE_TRANS : 0U);
-    return substitute(lowering, lowering->inputs[0], flags, lowering->inputs[1], lowering->results);
-}
-
-const hd_op hd_solve_triangular_op = {
-    .signature = {"solve_triangular", "T, B", "the X with T X = B, for a triangular T", 2, 2,
-                  HD_ATTRIBUTES(triangular_attributes), .infer = infer_triangular},
-    .flops = substitution_flops,
-    .needs = need_system_tiles,
-    .lower = lower_triangular,
-};
-
-enum { ASSUME };
-enum { GENERAL, SPD };
-
-static const char *const assumptions[] = {[GENERAL] = "general", [SPD] = "spd", NULL};
-
-static const hd_attribute solve_attributes[] = {
-    [ASSUME] = {"assume", HD_CHOICE, .fallback = GENERAL, .choices = assumptions,
-                .help = "spd for a symmetric positive definite A; general is not available yet"},
-};
-
-static bool infer_solve(const hd_graph *graph, const hd_kernel *kernel, hd_array *results,
-                        hd_error *error)
-{
-    if (!infer_system(graph, kernel, "A", results, error))
-        return false;
-    if (kernel->values[ASSUME].integer != SPD)
-        return hd_invalid(error, "general systems cannot be solved yet; if A is symmetric positive "
-                                 "definite, set \"assume\" to \"spd\"");
-    return true;
-}
-
-static double solve_flops(const hd_graph *graph, const hd_kernel *kernel)
-{
-    return hd_cholesky_op.flops(graph, kernel) + 2 * substitution_flops(graph, kernel);
-}
-
-static bool lower_solve(const hd_lowering *lowering)
-{
-    hd_grid factor, halfway;
-    return hd_new_grid_like(lowering, lowering->inputs[0], &factor) &&
-           hd_factor_cholesky(lowering, factor) &&
-           substitute(lowering, factor, 0, lowering->inputs[1], &halfway) &&
-           substitute(lowering, factor, HD_TRIANGLE_TRANS, halfway, lowering->results);
-}
-
-const hd_op hd_solve_op = {
-    .signature = {"solve", "A, B", "the X with A X = B", 2, 2, HD_ATTRIBUTES(solve_attributes),
-                  .infer = infer_solve},
-    .flops = solve_flops,
-    .needs = need_system_tiles,
-    .lower = lower_solve,
-};

@@ -280,3 +280,13 @@ void expect_close(tensor got, tensor expected, double tolerance)
                 "element %lld is %.17g, not %.17g", (long long)i, a, b);
     }
 }
+
+tensor plain_product(tensor a, bool trans_a, tensor b)
+{
+    const tensor c = zeros(a.dtype, matrix(a.shape.dim[trans_a], b.shape.dim[1]));
+    for (int64_t i = 0; i < c.shape.dim[0]; i++)
+        for (int64_t k = 0; k < b.shape.dim[0]; k++)
+            for (int64_t j = 0; j < c.shape.dim[1]; j++)
+                *at(c, i, j) += *(trans_a ? at(a, k, i) : at(a, i, k)) * *at(b, k, j);
+    return c;
+}

@@ -32,6 +32,7 @@ void add_attention_tests(Suite *suite);
 void add_skinny_tests(Suite *suite);
 void add_solver_tests(Suite *suite);
 void add_factor_tests(Suite *suite);
+void add_system_tests(Suite *suite);
 
 /* A group whose tests each have a context. */
 TCase *add_group(Suite *suite, const char *name);
@@ -89,6 +90,9 @@ static inline double *at(tensor m, int64_t row, int64_t column)
 {
     return &m.values[row * (m.shape.ndim == 2 ? m.shape.dim[1] : 1) + column];
 }
+
+/* a b, or transpose(a) b, for two matrices. */
+tensor plain_product(tensor a, bool trans_a, tensor b);
 
 /* The flat index within `part` of element `index` of the shape that it is broadcast to. */
 int64_t broadcast_index(shape part, shape whole, int64_t index);

@@ -254,9 +254,6 @@ START_TEST(systems_that_do_not_fit_are_refused)
     begin(4);
     binary("solve_triangular", put(a), put(zeros(HEDDLE_F64, matrix(4, 3))));
     expect_failure(HEDDLE_INVALID, "as many rows as T");
-    begin(4);
-    binary("solve", put(a), put(a));
-    expect_failure(HEDDLE_INVALID, "set \"assume\" to \"spd\"");
 }
 END_TEST
 
