@@ -84,10 +84,10 @@ def cyclic_cholesky(n: int) -> Row:
                 str(BUILD / "bench/cyclic_cholesky"), str(n)])
 
 
-def matmul(n: int, peer: str) -> Row:
-    """heddle's time includes making A and B."""
-    return Row(f"`matmul`, n = {n}, {CORES} ranks",
-               lambda: job_seconds(MPIEXEC, "matmul.json", "--set", f"n={n}", "--threads", "1",
+def on_ranks(op: str, n: int, peer: str) -> Row:
+    """The sample job of that name. heddle's time includes making its matrices."""
+    return Row(f"`{op}`, n = {n}, {CORES} ranks",
+               lambda: job_seconds(MPIEXEC, f"{op}.json", "--set", f"n={n}", "--threads", "1",
                                    "--device", "cpu"),
                peer, [str(BUILD / f"bench/peer_{peer}"), str(n)], MPIEXEC)
 
@@ -149,7 +149,8 @@ def main(scratch: Path) -> None:
                       OPENBLAS_NUM_THREADS="1", HEDDLE_THREADS=str(CORES))
     rows = [cholesky(6144), cholesky(2048), empty_launches("independent"), empty_launches("chain"),
             cyclic_cholesky(6144), cyclic_cholesky(2048),
-            matmul(4096, "pdgemm"), matmul(4096, "dgemm"), *array_work(),
+            on_ranks("solve", 8192, "pdposv"), on_ranks("lu", 6144, "pdgetrf"),
+            on_ranks("matmul", 4096, "pdgemm"), on_ranks("matmul", 4096, "dgemm"), *array_work(),
             programs(5000, scratch), Row("A small job, start to exit", small_job_seconds)]
     print(output_of([str(BUILD / "heddle"), "topo", "--device", "cpu"]))
     print(f"Medians of {ROUNDS} rounds; the ratio is the peer's time over heddle's, with its range.\n")

@@ -18,7 +18,14 @@ bench_cyclic_cholesky_SOURCES = bench/cyclic_cholesky.c $(scalapack_driver)
 bench_cyclic_cholesky_LDADD = libcore.la $(scalapack_driver_libs)
 EXTRA_PROGRAMS += bench/cyclic_cholesky
 CLEANFILES += bench/cyclic_cholesky
+bench_peer_pdposv_SOURCES = bench/peer_pdposv.c $(scalapack_driver)
+bench_peer_pdposv_LDADD = $(scalapack_driver_libs)
+bench_peer_pdgetrf_SOURCES = bench/peer_pdgetrf.c $(scalapack_driver)
+bench_peer_pdgetrf_LDADD = $(scalapack_driver_libs)
+EXTRA_PROGRAMS += bench/peer_pdposv bench/peer_pdgetrf
+CLEANFILES += bench/peer_pdposv bench/peer_pdgetrf
 if HAVE_SCALAPACK
+BENCH_PEERS += bench/peer_pdposv bench/peer_pdgetrf
 BENCH_PEERS += bench/cyclic_cholesky
 BENCH_PEERS += bench/peer_pdpotrf bench/peer_pdgemm bench/peer_dgemm
 endif

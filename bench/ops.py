@@ -150,6 +150,17 @@ SOLVERS = [
         op("solve_triangular"), partial(scipy.linalg.solve_triangular, lower=True)),
     Row("solve spd", (64, 3072), lambda n: [spd(n), uniform(n)], op("solve", assume="spd"),
         partial(scipy.linalg.solve, assume_a="pos")),
+    Row("solve general", (64, 3072), lambda n: [uniform(n, n), uniform(n)], op("solve"),
+        np.linalg.solve),
+    Row("solve_triangular vector", (64, 4096), lambda n: [np.tril(spd(n)), uniform(n)],
+        op("solve_triangular"), partial(scipy.linalg.solve_triangular, lower=True)),
+    Row("lstsq", (1000, 1_000_000), lambda n: [uniform(n, 64), uniform(n)], op("lstsq"),
+        partial(np.linalg.lstsq, rcond=None)),
+    Row("lu", EDGES, squares(1), op("lu"), scipy.linalg.lu),
+    # NumPy leaves the signs to LAPACK.
+    Row("qr", EDGES, squares(1), op("qr"), np.linalg.qr, compare=False),
+    Row("qr tall", (1000, 200_000), lambda n: [uniform(n, 64)], op("qr"), np.linalg.qr,
+        compare=False),
 ]
 
 SIDES = (64, 4096)

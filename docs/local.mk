@@ -3,3 +3,4 @@ dist_doc_DATA += docs/ops.md
 dist_doc_DATA += docs/dtypes.md docs/files.md docs/jobs.md
 dist_doc_DATA += README.md docs/design.md
 dist_doc_DATA += docs/reports.md
+dist_doc_DATA += docs/solvers.md

@@ -1,4 +1,6 @@
 EXTRA_DIST += \
 	jobs/cholesky.json \
+	jobs/lu.json \
+	jobs/solve.json \
 	jobs/matmul.json \
 	jobs/regression.json

@@ -153,7 +153,7 @@ static bool judge(const hd_lowering *lowering, const hd_factors *factors, const 
     const hd_layout *triangle = factors->triangles[0].grid.layout;
     const int64_t count = scales->scaling == HD_SCALE_EITHER_WAY ? 2 * PROBES : PROBES;
     flags |= scales->scaling | (factors->triangles[0].flags & HD_TRIANGLE_TRANS ? TURNED : 0U);
-    probe_stage stage = {*scales, flags};
+    probe_stage stage = {*scales, .flags = flags};
     hd_small_launch judging = {
         &judge_routine, flags, .dtype = HEDDLE_F32,
         .reads = {hd_tile_of(scales->first, 0), hd_tile_of(scales->second, 0)}};

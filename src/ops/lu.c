@@ -53,7 +53,7 @@ static bool permute(const hd_lowering *lowering, permuting stage)
 {
     const int64_t rows = stage.to.layout->tiles.dim[0] - stage.first.row;
     return HD_ADD_STAGE(lowering, stage, .rule = permute_rule, .chains = rows * stage.columns,
-                        .most_tiles = (uint32_t)rows + 1, .flags = HD_STAGE_ON_DEMAND);
+                        .most_tiles = (uint32_t)rows + 1);
 }
 
 bool hd_permute_rows(const hd_lowering *lowering, hd_grid order, hd_grid b, hd_grid *permuted)

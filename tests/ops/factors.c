@@ -122,7 +122,8 @@ START_TEST(lu_factors_a_singular_matrix)
     const tensor a = sample(DTYPE, matrix(11, 11));
     for (int64_t i = 0; i < 11; i++)
         *at(a, i, 0) = *at(a, i, 5) = 0;
-    const tensor lu = plain_product(factor_of("lu", a, 4, "f.l"), false, factor_of("lu", a, 4, "f.u"));
+    const tensor lu =
+        plain_product(factor_of("lu", a, 4, "f.l"), false, factor_of("lu", a, 4, "f.u"));
     expect_close(plain_product(factor_of("lu", a, 4, "f.p"), false, lu), a, 32 * epsilon(DTYPE));
 }
 END_TEST

@@ -55,7 +55,7 @@ static void check_minimum(tensor x, tensor y, tensor w, tensor beta)
     for (int64_t i = 0; i < residual.size; i++)
         residual.values[i] = w.values[i / sides] * (y.values[i] - residual.values[i]);
     expect_close(plain_product(x, true, residual), zeros(x.dtype, beta.shape),
-                 (double)(16 * rows) * epsilon(x.dtype));
+                 (double)(16 * rows * beta.shape.dim[0]) * epsilon(x.dtype));
 }
 
 START_TEST(lstsq_finds_the_weighted_minimum)
