@@ -74,7 +74,7 @@ OUTPUTS='["good", "behind"]' job \
     '"id": "good", "argv": ["true"], "after": ["slow"]'
 for ranks in 0 3; do
     rm -rf out
-    expect_status 1 on_ranks $ranks "${run[@]}" --keep-going
+    expect_status 1 on_ranks $ranks "${run[@]}" --keep-going --quiet
     expect_message 'kernel "exits" (exec): "sh" exited with status 3; see out/logs/exits.log' \
         'kernel "crashes" (exec): "sh" was ended by signal 9' \
         'kernel "absent" (exec): cannot run "./no-such-program": No such file'

@@ -91,9 +91,11 @@ START_TEST(a_replay_reads_new_inputs_and_keeps_fixed_ones)
     double y[N] = {0};
     for (int i = 0; i < N; i++)
         for (int j = 0; j < N; j++)
-            a[i][j] = i + 1;
+            a[j][i] = i + 1;
     heddle_configure(context, "tile", "16");
-    const heddle_array matrix = heddle_input(graph, "A", a, HEDDLE_F64, 2, (int64_t[]){N, N});
+    /* Column-major, so that its tiles are copies: packed ones are used where they lie. */
+    const heddle_array matrix = heddle_input_from(
+        graph, "A", &(heddle_layout){a, HEDDLE_F64, 2, {N, N}, {1, N}, .rank = HEDDLE_ALL_RANKS});
     heddle_output(graph, KERNEL("y", "matmul", matrix, add_vector("x", x)), y, sizeof y);
     heddle_keep_plan(graph, 1, &matrix);
     for (int run = 1; run <= 3; run++) {
