@@ -32,7 +32,7 @@ static bool infer_concat(const hd_graph *graph, const hd_kernel *kernel, hd_arra
 static void need_wished_tiles(const hd_lowering *lowering, hd_need *needs)
 {
     for (uint32_t i = 0; i < lowering->kernel->input_count; i++)
-        needs[i] = (hd_need){.extents = lowering->wish, .dtype = needs[i].dtype};
+        needs[i] = (hd_need){.extents = hd_free_extents(lowering), .dtype = needs[i].dtype};
 }
 
 typedef struct concat_stage {
@@ -100,12 +100,13 @@ static bool lower_concat(const hd_lowering *lowering)
                           .count = count,
                           .from = hd_lowering_alloc(lowering, count * sizeof *stage.from),
                           .first_pieces = hd_lowering_alloc(lowering, count * sizeof(int64_t))};
+    const hd_extents extents = hd_free_extents(lowering);
     int *axis = &stage.params.joined.axis;
     if (!starts || !stage.from || !stage.first_pieces ||
         !hd_resolve_new_axis(lowering->kernel->values[0].integer,
                              hd_lowered_result(lowering)->shape.ndim, &(unsigned){0}, axis,
                              lowering->error) ||
-        !hd_new_result(lowering, &lowering->wish))
+        !hd_new_result(lowering, &extents))
         return false;
     stage.to = lowering->results[0];
     stage.from[0] = lowering->inputs[0];

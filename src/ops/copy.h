@@ -52,6 +52,13 @@ hd_copy_params hd_identity_map(void);
 
 bool hd_add_gather(const hd_lowering *lowering, const hd_gather *gather, uint32_t stage_flags);
 
+/* Tiles that are long runs of memory. heddle need not copy them out of a caller's array, and stores
+ * each with one write. */
+hd_extents hd_long_runs(const hd_lowering *lowering, const hd_shape *shape);
+
+/* The tiles for a result that could have any: the wish, or long runs if it is only stored. */
+hd_extents hd_free_extents(const hd_lowering *lowering);
+
 /* The flags of a stage that need only make those tiles of the result that are read. */
 static inline uint32_t hd_on_demand(const hd_lowering *lowering)
 {

@@ -52,7 +52,8 @@ static void put_rule(const void *params, uint32_t chain, uint32_t step, hd_launc
 
 static bool put_diagonal(const hd_lowering *lowering, diagonal_stage stage)
 {
-    if (!hd_new_result(lowering, &lowering->wish))
+    const hd_extents extents = hd_free_extents(lowering);
+    if (!hd_new_result(lowering, &extents))
         return false;
     stage.matrix = lowering->results[0];
     return HD_ADD_STAGE(lowering, stage, .rule = put_rule,
@@ -82,7 +83,8 @@ static bool infer_diag(const hd_graph *graph, const hd_kernel *kernel, hd_array 
 static void need_diag_tiles(const hd_lowering *lowering, hd_need *needs)
 {
     const bool takes = hd_lowered_input(lowering, 0)->shape.ndim == 2;
-    *needs = hd_need_tiles(lowering, takes ? lowering->tile : lowering->wish.of[0], lowering->tile);
+    *needs = hd_need_tiles(lowering, takes ? lowering->tile : hd_free_extents(lowering).of[0],
+                           lowering->tile);
 }
 
 static bool lower_diag(const hd_lowering *lowering)
@@ -134,7 +136,8 @@ static bool infer_add_diag(const hd_graph *graph, const hd_kernel *kernel, hd_ar
 
 static void need_add_diag_tiles(const hd_lowering *lowering, hd_need *needs)
 {
-    needs[0] = needs[1] = hd_need_tiles(lowering, lowering->wish.of[0], lowering->wish.of[1]);
+    const hd_extents extents = hd_free_extents(lowering);
+    needs[0] = needs[1] = hd_need_tiles(lowering, extents.of[0], extents.of[1]);
 }
 
 static bool lower_add_diag(const hd_lowering *lowering)

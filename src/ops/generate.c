@@ -133,7 +133,8 @@ bool hd_zero_upper_tiles(const hd_lowering *lowering, hd_grid grid)
 static bool add_generator(const hd_lowering *lowering, hd_pattern pattern, int64_t seed,
                           double value)
 {
-    if (!hd_new_result(lowering, &lowering->wish))
+    const hd_extents extents = lowering->is_read ? hd_free_extents(lowering) : lowering->wish;
+    if (!hd_new_result(lowering, &extents))
         return false;
     const hd_grid grid = lowering->results[0];
     /* Hashed, so that the streams of neighbouring seeds lie far apart. */

@@ -35,6 +35,7 @@ typedef struct hd_lowering {
      * ignore it: a retile then makes up the difference. */
     hd_extents wish;
     bool is_read;          /* a kernel or an output reads one of the results */
+    bool is_operand;       /* a kernel reads the first result */
     const hd_grid *inputs; /* for `lower`: as `needs` asked for them */
     hd_grid *results;      /* `lower` fills these in */
     hd_error *error;

@@ -15,10 +15,24 @@ bool hd_resolve_new_axis(int64_t given, int ndim, unsigned *seen, int *axis, hd_
     return true;
 }
 
-static bool gather_result(const hd_lowering *lowering, const hd_extents *extents,
-                          hd_copy_params map, bool is_unmoved)
+hd_extents hd_long_runs(const hd_lowering *lowering, const hd_shape *shape)
 {
-    return hd_new_result(lowering, extents) &&
+    /* Threads that store into the same fresh huge page each clear it, so a run spans a few. */
+    enum { MOST_TILES = 8, ENOUGH_ELEMENTS = 1 << 19 };
+    const int64_t area = lowering->tile * lowering->tile;
+    return hd_run_extents(shape, HD_MAX(area, HD_MIN(MOST_TILES * area, ENOUGH_ELEMENTS)));
+}
+
+hd_extents hd_free_extents(const hd_lowering *lowering)
+{
+    return lowering->is_operand ? lowering->wish
+                                : hd_long_runs(lowering, &hd_lowered_result(lowering)->shape);
+}
+
+static bool gather_result(const hd_lowering *lowering, hd_extents extents, hd_copy_params map,
+                          bool is_unmoved)
+{
+    return hd_new_result(lowering, &extents) &&
            hd_add_gather(lowering,
                          &(hd_gather){map, lowering->inputs[0], lowering->results[0], is_unmoved},
                          hd_on_demand(lowering));
@@ -38,12 +52,12 @@ static bool infer_copy(const hd_graph *graph, const hd_kernel *kernel, hd_array 
 
 static void need_wish(const hd_lowering *lowering, hd_need *needs)
 {
-    *needs = (hd_need){.extents = lowering->wish, .dtype = needs->dtype};
+    *needs = (hd_need){.extents = hd_free_extents(lowering), .dtype = needs->dtype};
 }
 
 static bool lower_copy(const hd_lowering *lowering)
 {
-    return gather_result(lowering, &lowering->wish, hd_identity_map(),
+    return gather_result(lowering, hd_free_extents(lowering), hd_identity_map(),
                          lowering->inputs[0].layout->dtype == hd_lowered_result(lowering)->dtype);
 }
 
@@ -105,20 +119,29 @@ static bool infer_transpose(const hd_graph *graph, const hd_kernel *kernel, hd_a
     return true;
 }
 
+/* Where the last axis moves, only square tiles have rows of some length on both sides. */
+static hd_extents turned_extents(const hd_lowering *lowering, const window *turned)
+{
+    const int last = turned->shape.ndim - 1;
+    return last < 0 || turned->map.axes[last].from != last ? lowering->wish
+                                                           : hd_free_extents(lowering);
+}
+
 static void need_turned_wish(const hd_lowering *lowering, hd_need *needs)
 {
     window turned;
     (void)transposed_window(lowering->graph, lowering->kernel, &turned, lowering->error);
+    const hd_extents extents = turned_extents(lowering, &turned);
     needs->any = false;
     for (int axis = 0; axis < turned.shape.ndim; axis++)
-        needs->extents.of[turned.map.axes[axis].from] = lowering->wish.of[axis];
+        needs->extents.of[turned.map.axes[axis].from] = extents.of[axis];
 }
 
 static bool lower_transpose(const hd_lowering *lowering)
 {
     window turned;
     return transposed_window(lowering->graph, lowering->kernel, &turned, lowering->error) &&
-           gather_result(lowering, &lowering->wish, turned.map, false);
+           gather_result(lowering, turned_extents(lowering, &turned), turned.map, false);
 }
 
 static const hd_attribute transpose_attributes[] = {
@@ -197,16 +220,26 @@ static bool infer_slice(const hd_graph *graph, const hd_kernel *kernel, hd_array
     return true;
 }
 
+/* Any tiles will do, but those that are borrowed from the caller cost nothing. */
+static void need_borrowed_tiles(const hd_lowering *lowering, hd_need *needs)
+{
+    const hd_array *input = hd_lowered_input(lowering, 0);
+    const hd_source *source = lowering->graph->kernels.items[input->kernel].source;
+    if (source && source->in_memory)
+        *needs = (hd_need){false, hd_long_runs(lowering, &input->shape), input->dtype};
+}
+
 static bool lower_slice(const hd_lowering *lowering)
 {
     window cut;
     return sliced_window(lowering->graph, lowering->kernel, &cut, lowering->error) &&
-           gather_result(lowering, &lowering->wish, cut.map, false);
+           gather_result(lowering, hd_free_extents(lowering), cut.map, false);
 }
 
 const hd_op hd_slice_op = {
     .signature = {"slice", "A", "A[start:stop:step] along each axis, by Python's rules", 1, 1,
                   HD_ATTRIBUTES(slice_attributes), .infer = infer_slice},
+    .needs = need_borrowed_tiles,
     .lower = lower_slice,
     .takes_narrow = true,
 };

@@ -17,7 +17,7 @@ typedef struct variant {
 typedef struct array_notes {
     const hd_extents *wish;
     variant *variants;
-    bool is_read;
+    bool is_read, is_operand;
     /* On a kernel's first result: */
     bool is_awaited;
     uint8_t priority; /* with what it inherits */
@@ -67,6 +67,7 @@ static bool turn_to(pass *p, uint32_t index)
     lowering->wish = notes->wish
                          ? *notes->wish
                          : hd_default_extents(&hd_result(graph, kernel, 0)->shape, lowering->tile);
+    lowering->is_operand = notes->is_operand;
     lowering->is_read = false;
     for (uint32_t i = 0; i < hd_result_count(kernel->signature); i++)
         lowering->is_read |= notes[i].is_read;
@@ -108,7 +109,7 @@ static bool look_back_from(pass *p, uint32_t index)
     uint8_t *priority = &p->notes[kernel->first_result].priority;
     *priority = (uint8_t)HD_MAX(*priority, kernel->priority);
     for (uint32_t i = 0; i < kernel->input_count; i++)
-        p->notes[kernel->inputs[i]].is_read = true;
+        p->notes[kernel->inputs[i]].is_read = p->notes[kernel->inputs[i]].is_operand = true;
     /* Readers inherit nothing from `low`, which is where everything starts. */
     for (uint32_t i = 0; *priority > HD_LOW && i < hd_dependency_count(kernel); i++) {
         const hd_kernel *earlier = &graph->kernels.items[hd_dependency(graph, kernel, i)];

@@ -21,6 +21,14 @@ static double *element(tensor a, const int64_t *index)
     return &a.values[flat];
 }
 
+/* A result that a kernel reads is tiled otherwise than one that is only stored. */
+static void expect_result(heddle_array result, tensor expected)
+{
+    expect_close(get(result), expected, 0);
+    unary("size", result);
+    expect_close(get(result), expected, 0);
+}
+
 static heddle_array with_list(heddle_array kernel, const char *name, shape list)
 {
     heddle_set_list(graph, kernel, name, list.ndim, list.dim);
@@ -66,9 +74,8 @@ START_TEST(transpose_permutes_axes)
         for (size_t tile = a.size > 200; tile < HD_COUNT(tiles); tile++) {
             begin(tiles[tile]);
             const heddle_array result = unary("transpose", put(a));
-            expect_close(
-                get(cases[i].axes.ndim ? with_list(result, "axes", cases[i].axes) : result),
-                expected, 0);
+            expect_result(cases[i].axes.ndim ? with_list(result, "axes", cases[i].axes) : result,
+                          expected);
         }
     }
 }
@@ -95,9 +102,9 @@ START_TEST(reshape_keeps_the_row_major_order)
         for (size_t tile = 0; tile < HD_COUNT(tiles); tile++) {
             /* The copy's tiles are heddle's own, so the result may take them over. */
             begin(tiles[tile]);
-            expect_close(
-                get(with_list(unary("reshape", unary("copy", put(a))), "shape", cases[i].given)),
-                expected, 0);
+            expect_result(
+                with_list(unary("reshape", unary("copy", put(a))), "shape", cases[i].given),
+                expected);
         }
     }
 }
@@ -136,7 +143,7 @@ START_TEST(slice_follows_pythons_rules)
             with_list(cut, "start", matrix(ranges[r].start, ranges[c].start));
             with_list(cut, "stop", matrix(ranges[r].stop, ranges[c].stop));
             with_list(cut, "step", matrix(ranges[r].step, ranges[c].step));
-            expect_close(get(cut), expected, 0);
+            expect_result(cut, expected);
         }
     }
 }
@@ -165,7 +172,7 @@ START_TEST(concat_joins_many_arrays_along_any_axis)
             parts[i] = unary("copy", put(part));
         }
         const heddle_array joined = heddle_kernel(graph, NULL, "concat", COUNT, parts);
-        expect_close(get(with_number(joined, "axis", axis == 2 ? -1 : (double)axis)), expected, 0);
+        expect_result(with_number(joined, "axis", axis == 2 ? -1 : (double)axis), expected);
     }
 }
 END_TEST
@@ -177,7 +184,7 @@ START_TEST(concat_promotes)
     for (int64_t i = 0; i < 13; i++)
         expected.values[i] = i < 9 ? a.values[i] : b.values[i - 9];
     begin(2);
-    expect_close(get(binary("concat", put(a), put(b))), expected, 0);
+    expect_result(binary("concat", put(a), put(b)), expected);
 }
 END_TEST
 
@@ -198,7 +205,7 @@ START_TEST(diag_takes_and_makes_any_diagonal)
             begin(tiles[tile]);
             const heddle_array taken = with_number(unary("diag", put(a)), "k", (double)k);
             expect_close(get(taken), line, 0);
-            expect_close(get(with_number(unary("diag", taken), "k", (double)k)), square, 0);
+            expect_result(with_number(unary("diag", taken), "k", (double)k), square);
         }
     }
 }
@@ -219,7 +226,7 @@ START_TEST(add_diag_adds_a_scalar_or_a_vector)
         for (size_t tile = 0; tile < HD_COUNT(tiles); tile++) {
             begin(tiles[tile]);
             const heddle_array own = unary("copy", put(a));
-            expect_close(get(binary("add_diag", own, put(d))), expected, 0);
+            expect_result(binary("add_diag", own, put(d)), expected);
             expect_close(get(own), a, 0);
         }
     }
