@@ -1,7 +1,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -DHD_MODULE_DIR='"$(pkglibdir)"' -I$(srcdir)/src -I$(srcdir) \
-	$(OPENBLAS_CFLAGS) $(LAPACKE_CFLAGS) $(MPI_CFLAGS) $(HWLOC_CFLAGS) $(CJSON_CFLAGS) \
+	$(OPENBLAS_CFLAGS) $(LAPACKE_CFLAGS) $(MPI_CFLAGS) $(HWLOC_CFLAGS) $(CJSON_CFLAGS) $(XXHASH_CFLAGS) \
 	$(CHECK_CFLAGS)
 # Without contraction, a formula gives the same bits wherever it is inlined.
 # `omp simd` marks the loops to vectorise; it needs no OpenMP library, but a sqrt without errno.
@@ -16,7 +16,7 @@ pkgconfig_DATA = heddle.pc
 noinst_LTLIBRARIES = libcore.la
 libcore_la_SOURCES =
 libcore_la_LIBADD = $(OPENBLAS_LIBS) $(LAPACKE_LIBS) $(MPI_LIBS) $(HWLOC_LIBS) $(CJSON_LIBS) \
-	$(CSV_LIBS) $(SYSTEM_LIBS)
+	$(CSV_LIBS) $(XXHASH_LIBS) $(SYSTEM_LIBS)
 
 lib_LTLIBRARIES = libheddle.la
 libheddle_la_SOURCES =

@@ -22,6 +22,7 @@ HEDDLE_CHECK_OPENBLAS
 HEDDLE_RUNPATH([$OPENBLAS_LIBS $MPI_LIBS])
 HEDDLE_REQUIRE([HWLOC], [hwloc >= 2.1], [libhwloc-dev])
 HEDDLE_REQUIRE([CJSON], [libcjson], [libcjson-dev])
+HEDDLE_REQUIRE([XXHASH], [libxxhash >= 0.8], [libxxhash-dev])
 HEDDLE_REQUIRE_LIBRARY([CSV], [csv.h], [csv], [csv_parse], [libcsv-dev])
 
 heddle_saved_LIBS=$LIBS

@@ -17,11 +17,12 @@ extern "C" {
 #define HEDDLE_API __attribute__((visibility("default")))
 #define HEDDLE_MAX_DIMS 6
 
-/* The values are the command's exit statuses. The context stays usable after either failure. */
+/* The values are the command's exit statuses. The context stays usable after any failure. */
 typedef enum heddle_status {
     HEDDLE_OK = 0,
-    HEDDLE_FAILED = 1, /* a kernel or the machine failed */
-    HEDDLE_INVALID = 2 /* a bad argument, setting, job or input file */
+    HEDDLE_FAILED = 1,  /* a kernel or the machine failed */
+    HEDDLE_INVALID = 2, /* a bad argument, setting, job or input file */
+    HEDDLE_STOPPED = 75 /* interrupted, with a checkpoint to resume from */
 } heddle_status;
 
 /* In memory, the last three are their bits: a uint16_t, a uint16_t and a uint8_t. */
@@ -86,9 +87,9 @@ HEDDLE_API heddle_status heddle_start_on(heddle *context, int communicator);
 HEDDLE_API int heddle_rank(const heddle *context);
 HEDDLE_API int heddle_ranks(const heddle *context);
 
-/* Makes the runs in progress, or else the next one, fail on all ranks. Any thread and any signal
- * handler may call it. */
-HEDDLE_API void heddle_interrupt(heddle *context);
+/* Makes the runs in progress, or else the next one, fail on all ranks; with `save` and the
+ * "checkpoint" setting, after a checkpoint. Any thread and any signal handler may call it. */
+HEDDLE_API void heddle_interrupt(heddle *context, bool save);
 
 /* ---- Building a graph ----
  *

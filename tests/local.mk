@@ -88,3 +88,5 @@ TESTS += tests/test_suggestions tests/reports.sh tests/page.sh
 EXTRA_DIST += tests/reports.sh tests/reports.py tests/page.sh tests/page.js
 TESTS += tests/solvers.sh tests/real_systems.sh
 EXTRA_DIST += tests/solvers.sh tests/real_systems.sh
+TESTS += tests/checkpoint.sh
+EXTRA_DIST += tests/checkpoint.sh

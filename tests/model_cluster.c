@@ -246,12 +246,13 @@ model_result model_run(heddle_graph *graph, model_setup setup)
     }
     hd_predictor *predictor = hd_predictor_create(setup.nodes);
     REQUIRE(predictor && hd_launch_init(&m.launch, m.program.most_tiles));
-    REQUIRE(hd_planner_create(&m.program, &(hd_cluster){nodes, setup.nodes, 5e-6, 8e9}, predictor,
-                              &(hd_style){0}, &m.planner, &error));
+    m.result.fitted = hd_planner_create(&m.program, &(hd_cluster){nodes, setup.nodes, 5e-6, 8e9},
+                                        predictor, &(hd_style){0}, &m.planner, &error);
     for (uint32_t idle = 0; m.result.fitted && !hd_planner_finished(m.planner);) {
-        m.result.fitted = hd_planner_advance(m.planner, idle, &error);
+        /* What is not refused at the start must fit to the end. */
+        REQUIRE(hd_planner_advance(m.planner, idle, &error));
         follow_streams(&m);
-        idle = m.result.fitted ? complete_next(&m) : 0;
+        idle = complete_next(&m);
     }
     for (uint32_t at = 0; m.result.fitted && at < setup.nodes; at++)
         REQUIRE(m.nodes[at].used == 0);

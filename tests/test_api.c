@@ -98,7 +98,7 @@ END_TEST
 START_TEST(an_interruption_fails_one_run)
 {
     const heddle_array spin = add_spin("long", 1e9, -1);
-    heddle_interrupt(context);
+    heddle_interrupt(context, true);
     expect_failure(heddle_run(graph), HEDDLE_FAILED, "interrupted");
     heddle_set_number(graph, spin, "us", 1);
     expect_ok(heddle_run(graph));

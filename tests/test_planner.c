@@ -143,9 +143,12 @@ START_TEST(random_graphs_give_sound_streams)
         setup.nodes = 1 + (uint32_t)rand_r(&seed) % 6;
         setup.cores = 1 + (uint32_t)rand_r(&seed) % 3;
         setup.tile = 9 + rand_r(&seed) % 20;
-        setup.memory = round % 2 ? 40000 : 0;
         const model_result run = model_run(graph, setup);
-        ck_assert(setup.memory || (run.fitted && run.repeated_receives == 0));
+        ck_assert(run.fitted && run.repeated_receives == 0);
+        /* And with about the least memory that is not refused. */
+        for (setup.memory = 8000; !model_run(graph, setup).fitted;
+             setup.memory += setup.memory / 16)
+            ck_assert_uint_lt(setup.memory, 1 << 20);
     }
 }
 END_TEST

@@ -89,10 +89,11 @@ int heddle_ranks(const heddle *context)
     return (int)HD_MAX(context->machine.size, 1);
 }
 
-void heddle_interrupt(heddle *context)
+void heddle_interrupt(heddle *context, bool save)
 {
     /* Relaxed: it is only a request, which the pump polls for. */
-    atomic_store_explicit(&context->machine.interrupted, true, memory_order_relaxed);
+    atomic_fetch_or_explicit(&context->machine.interrupted,
+                             save ? HD_SAVE_AND_STOP : HD_STOP_AT_ONCE, memory_order_relaxed);
 }
 
 const char *hd_answer(heddle *context, void (*print)(FILE *file, const void *subject),

@@ -14,7 +14,7 @@ const char *const hd_device_names[] = {"auto", "cpu", "gpu", NULL};
 
 typedef struct setting {
     const char *name, *form, *help;
-    enum { COUNT, BYTES, CHOICE, FLAG } kind;
+    enum { COUNT, BYTES, CHOICE, FLAG, SECONDS, FOLDER } kind;
     size_t offset;
     uint64_t most;
     const char *const *choices;
@@ -32,6 +32,11 @@ static const setting table[] = {
      BYTES, offsetof(hd_settings, memory), .per_rank = true},
     {"patience", "SECONDS", "say what is running once nothing has finished for this long", COUNT,
      offsetof(hd_settings, patience), .most = 1 << 24, .per_rank = true},
+    {"checkpoint", "DIR", "keep checkpoints there, and resume from the last", FOLDER,
+     offsetof(hd_settings, checkpoint), .most = 0},
+    {"checkpoint-interval", "SECONDS",
+     "time between them (default: 60, or 20 times what one takes)", SECONDS,
+     offsetof(hd_settings, checkpoint_interval), .most = 0},
     {"keep-going", NULL, "after a kernel fails, still run all that does not depend on it", FLAG,
      offsetof(hd_settings, keep_going), .most = 0},
 };
@@ -67,6 +72,26 @@ static bool parse_flag(const char *text, bool *flag, hd_error *error)
     return true;
 }
 
+static bool parse_seconds(const char *text, double *seconds, hd_error *error)
+{
+    char *rest = NULL;
+    const double value = strtod(text, &rest);
+    if (*rest || !(value > 0))
+        return hd_invalid(error, "must be a positive number of seconds, not \"%.100s\"", text);
+    *seconds = value;
+    return true;
+}
+
+enum { FOLDER_SIZE = sizeof((hd_settings *)NULL)->checkpoint };
+
+static bool parse_folder(const char *text, char *folder, hd_error *error)
+{
+    if (!*text || strlen(text) >= FOLDER_SIZE)
+        return hd_invalid(error, "must be a folder's name of 1 to %d bytes", FOLDER_SIZE - 1);
+    memcpy(memset(folder, 0, FOLDER_SIZE), text, strlen(text) + 1);
+    return true;
+}
+
 static bool apply(hd_settings *settings, const setting *entry, const char *value, hd_error *error)
 {
     void *field = (char *)settings + entry->offset;
@@ -77,6 +102,10 @@ static bool apply(hd_settings *settings, const setting *entry, const char *value
         return parse_size(value, field, error);
     case FLAG:
         return parse_flag(value, field, error);
+    case SECONDS:
+        return parse_seconds(value, field, error);
+    case FOLDER:
+        return parse_folder(value, field, error);
     case CHOICE:
         break;
     }
@@ -110,10 +139,9 @@ bool hd_settings_read_environment(hd_settings *settings, hd_error *error)
 
 uint64_t hd_settings_hash(const hd_settings *settings)
 {
-    static const size_t sizes[] = {[COUNT] = sizeof(uint64_t),
-                                   [BYTES] = sizeof(uint64_t),
-                                   [CHOICE] = sizeof(int),
-                                   [FLAG] = sizeof(bool)};
+    static const size_t sizes[] = {
+        [COUNT] = sizeof(uint64_t), [BYTES] = sizeof(uint64_t), [CHOICE] = sizeof(int),
+        [FLAG] = sizeof(bool),      [SECONDS] = sizeof(double), [FOLDER] = FOLDER_SIZE};
     uint64_t hash = 0;
     for (size_t i = 0; i < HD_COUNT(table); i++)
         if (!table[i].per_rank)

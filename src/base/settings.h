@@ -16,6 +16,8 @@ typedef struct hd_settings {
     uint64_t patience;
     int device; /* an hd_device */
     bool keep_going;
+    double checkpoint_interval;
+    char checkpoint[1024]; /* empty for none */
 } hd_settings;
 
 bool hd_settings_set(hd_settings *settings, const char *name, const char *value, hd_error *error);

@@ -6,18 +6,19 @@ static heddle *running;
 
 static void interrupt(int number)
 {
-    (void)number;
     /* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): its contract allows this */
-    heddle_interrupt(running);
+    heddle_interrupt(running, number == SIGUSR1 || number == SIGTERM);
 }
 
-/* An orderly stop removes the unfinished outputs. A second signal ends the process at once. */
+/* An orderly stop removes the unfinished outputs. A second Ctrl-C ends the process at once. */
 static void handle_signals(void (*handler)(int))
 {
-    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
-    const struct sigaction action = {.sa_handler = handler,
-                                     .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGUSR1};
     for (size_t i = 0; i < sizeof numbers / sizeof numbers[0]; i++) {
+        /* Slurm and mpirun can each pass on the same request to save. */
+        const unsigned once = numbers[i] == SIGINT ? SA_RESETHAND : 0;
+        const struct sigaction action = {.sa_handler = handler,
+                                         .sa_flags = (int)(once | SA_RESTART)};
         struct sigaction before;
         /* What nohup or the shell has us ignore stays ignored. */
         if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
@@ -41,7 +42,7 @@ static heddle_status run(heddle *context, const arguments *given)
         show_progress(graph);
     if (status == HEDDLE_OK)
         status = heddle_wait(graph);
-    handle_signals(SIG_DFL);
+    handle_signals(SIG_IGN); /* the outcome stands */
     if (!given->quiet)
         (void)fputs(heddle_summary(graph), stdout);
     if (status != HEDDLE_OK)

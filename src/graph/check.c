@@ -79,7 +79,7 @@ static uint64_t hash_kernel(uint64_t hash, const hd_graph *graph, const hd_kerne
 
 uint64_t hd_graph_hash(const hd_graph *graph)
 {
-    uint64_t hash = hash_text(0, PACKAGE_VERSION);
+    uint64_t hash = 0;
     for (size_t i = 0; i < graph->kernels.count; i++)
         hash = hash_kernel(hash, graph, &graph->kernels.items[i]);
     for (size_t i = 0; i < graph->outputs.count; i++)

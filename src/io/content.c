@@ -91,3 +91,16 @@ bool hd_content_blame(const hd_content *content, const char *at, hd_error *error
 {
     return hd_fail_in(error, "%s, line %zu", content->path, hd_content_place(content, at).line);
 }
+
+bool hd_write_at(int file, const void *data, size_t bytes, int64_t offset)
+{
+    for (size_t done = 0; done < bytes;) {
+        const ssize_t put =
+            pwrite(file, (const char *)data + done, bytes - done, offset + (off_t)done);
+        if (put >= 0)
+            done += (size_t)put;
+        else if (errno != EINTR)
+            return false;
+    }
+    return true;
+}

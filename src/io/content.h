@@ -1,4 +1,4 @@
-/* The bytes of input files. */
+/* The bytes of files. */
 #ifndef HD_IO_CONTENT_H
 #define HD_IO_CONTENT_H
 
@@ -11,6 +11,9 @@ bool hd_open_input(const char *path, int *file, struct stat *status, hd_error *e
 
 /* Reads exactly `bytes`, or fails with errno set: to ENODATA where the file ends first. */
 bool hd_read_at(int file, void *data, size_t bytes, int64_t offset);
+
+/* Writes exactly `bytes`, or fails with errno set. */
+bool hd_write_at(int file, const void *data, size_t bytes, int64_t offset);
 
 /* A whole text file. */
 typedef struct hd_content {

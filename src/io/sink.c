@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/pages.h"
+#include "io/content.h"
 #include "io/draft.h"
 #include "io/files.h"
 #include "io/format.h"
@@ -27,19 +28,6 @@ typedef struct file_sink {
 static size_t size_in_bytes(const hd_shape *shape, heddle_dtype dtype)
 {
     return (size_t)hd_shape_size(shape) * hd_dtype_size(dtype);
-}
-
-static bool write_at(int file, const void *data, size_t bytes, int64_t offset)
-{
-    for (size_t done = 0; done < bytes;) {
-        const ssize_t put =
-            pwrite(file, (const char *)data + done, bytes - done, offset + (off_t)done);
-        if (put >= 0)
-            done += (size_t)put;
-        else if (errno != EINTR)
-            return false;
-    }
-    return true;
 }
 
 /* Opens the temporary for one call of `action`, which sets errno when it fails. */
@@ -63,7 +51,7 @@ static bool lay_out(const file_sink *out, int file, const hd_view *array)
     if (fallocate(file, 0, 0, size) != 0 &&
         (errno == ENOSPC || errno == EDQUOT || ftruncate(file, size) != 0))
         return false;
-    return write_at(file, preamble.bytes, preamble.size, 0);
+    return hd_write_at(file, preamble.bytes, preamble.size, 0);
 }
 
 static bool open_parallel(file_sink *out, int rank, hd_error *error)
@@ -115,7 +103,7 @@ static bool write_runs(const file_sink *out, int file, const hd_view *box)
     const size_t bytes = (size_t)runs.length * size;
     const char *data = box->data;
     do {
-        if (!write_at(file, data, bytes, out->preamble_size + runs.start * (int64_t)size))
+        if (!hd_write_at(file, data, bytes, out->preamble_size + runs.start * (int64_t)size))
             return false;
         data += bytes;
     } while (hd_runs_next(&runs));

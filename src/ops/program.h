@@ -28,11 +28,13 @@ typedef struct hd_program {
     HD_VECTOR(hd_stage) stages; /* in dependency order, with each kernel's together */
     HD_VECTOR(uint64_t) tile_bytes;
     uint32_t chain_count;
+    uint32_t own_chains; /* the kernels'; the rest store outputs and meet futures */
     uint32_t most_tiles; /* that any launch reads, or writes */
     uint64_t total_bytes;
     uint32_t stage_flags;   /* that any stage has */
     bool has_wide_launches; /* some keep several cores */
     bool has_mixed_priorities;
+    bool is_frugal;     /* it is to hold as few tiles as it can, whatever the budget */
     hd_keepers keepers; /* of its exec kernels, during a run */
     hd_arena arena;
 } hd_program;

@@ -35,27 +35,6 @@ typedef struct pass {
     HD_VECTOR(hd_grid) inputs;
 } pass;
 
-int64_t hd_default_tile(const hd_graph *graph, size_t cores, size_t gpus)
-{
-    /* Below the least, BLAS loses speed; above the most, it gains none. */
-    const double least = gpus ? 1024 : 256;
-    const double most = gpus ? 4096 : 1024;
-    double flops = 0;
-    bool independent = true;
-    for (size_t i = 0; i < graph->kernels.count; i++) {
-        const hd_kernel *kernel = &graph->kernels.items[i];
-        if (hd_op_of(kernel)->flops) {
-            flops = fmax(flops, hd_op_of(kernel)->flops(graph, kernel));
-            independent &= hd_op_of(kernel)->independent_tiles;
-        }
-    }
-    /* As if the heaviest kernel were a factorisation, whose critical path leaves processors idle
-     * unless each has some dozens of tiles. Without such a path, several are enough. */
-    const double edge =
-        cbrt(3 * flops) / ((independent ? 5 : 7) * sqrt((double)(gpus ? gpus : cores)));
-    return (int64_t)(fmin(fmax(edge, least), most) / 128) * 128;
-}
-
 /* Points the lowering at a kernel, and asks its op how it wants its inputs. */
 static bool turn_to(pass *p, uint32_t index)
 {
@@ -265,6 +244,7 @@ static bool run_passes(pass *p, const uint32_t *order)
     for (size_t i = 0; i < graph->kernels.count; i++)
         if (!lower(p, order[i]))
             return hd_fail_in(p->lowering.error, "%s", hd_kernel_text(graph, order[i]).text);
+    p->tiler.program->own_chains = p->tiler.program->chain_count;
     return deliver(p);
 }
 

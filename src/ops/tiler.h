@@ -5,9 +5,6 @@
 #include "ops/op.h"
 #include "ops/program.h"
 
-/* The tile edge that suits a checked graph on this many cores and GPUs. */
-int64_t hd_default_tile(const hd_graph *graph, size_t cores, size_t gpus);
-
 /* Cuts a checked graph, whose sinks are open. On failure the program still needs clearing. */
 bool hd_tile_graph(const hd_graph *graph, const uint32_t *order, const hd_setup *setup,
                    hd_program *program, hd_error *error);

@@ -14,6 +14,13 @@ static void issue(hd_planner *planner, uint32_t node, hd_slot_command command)
     stream->count += HD_WORDS(hd_slot_command);
 }
 
+static uint64_t lasting_bytes(const hd_planner *planner, uint32_t tile)
+{
+    return !planner->is_tight || hd_can_be_made_again(&planner->tiles[tile])
+               ? 0
+               : hd_bytes_of(planner, tile);
+}
+
 bool hd_reserve(hd_planner *planner, uint32_t tile, uint32_t node, uint32_t *slot)
 {
     hd_node_state *state = &planner->nodes[node];
@@ -32,6 +39,8 @@ bool hd_reserve(hd_planner *planner, uint32_t tile, uint32_t node, uint32_t *slo
         hd_spot *link = &planner->tiles[tile].copies;
         if (link->node != HD_NONE)
             link = &hd_copy_at(planner, *link)->next;
+        else
+            state->lasting_bytes += lasting_bytes(planner, tile);
         copy->next = *link;
         *link = (hd_spot){node, *slot};
         state->used_bytes += hd_bytes_of(planner, tile);
@@ -73,6 +82,11 @@ void hd_vacate(hd_planner *planner, hd_spot place)
     hd_copy *copy = hd_copy_at(planner, place);
     if (copy->tile != HD_NONE) {
         hd_spot *link = &planner->tiles[copy->tile].copies;
+        if (link->node == place.node) {
+            state->lasting_bytes -= lasting_bytes(planner, copy->tile);
+            if (copy->next.node != HD_NONE)
+                planner->nodes[copy->next.node].lasting_bytes += lasting_bytes(planner, copy->tile);
+        }
         while (link->node != place.node)
             link = &hd_copy_at(planner, *link)->next;
         *link = copy->next;
@@ -113,45 +127,47 @@ static uint64_t claim(hd_planner *planner, uint32_t tile, uint32_t node)
     return 0;
 }
 
-/* A copy can go if another node has one too, or if its source can make it again. */
+/* Any copy can go but the first of a tile that cannot be made again. */
 static bool evict(hd_planner *planner, hd_spot place)
 {
     const hd_copy *copy = hd_copy_at(planner, place);
     if (copy->tile == HD_NONE || copy->used == planner->serial)
         return true;
     hd_tile_state *tile = &planner->tiles[copy->tile];
-    if (tile->stage_flags & HD_STAGE_KEPT)
+    const bool is_first = tile->copies.node == place.node;
+    if (tile->stage_flags & HD_STAGE_KEPT || (is_first && !hd_can_be_made_again(tile)))
         return true;
-    if (hd_copy_at(planner, tile->copies)->next.node == HD_NONE) {
-        if (!(tile->stage_flags & HD_STAGE_SOURCE))
-            return true;
+    if (is_first && copy->next.node == HD_NONE)
         tile->phase = HD_TILE_LATENT;
-    }
     return free_copy(planner, place);
 }
 
-bool hd_make_room(hd_planner *planner, const hd_launch *launch, uint32_t node, uint64_t *shortfall)
+bool hd_make_room(hd_planner *planner, const hd_launch *launch, uint32_t node, bool *fits)
 {
     hd_node_state *state = &planner->nodes[node];
-    const uint64_t budget = planner->cluster.nodes[node].memory;
-    *shortfall = 0;
-    if (planner->program->total_bytes <= budget)
-        return true;
     uint64_t needed = 0;
+    uint64_t lasting = 0;
     for (uint32_t i = 0; i < launch->read_count; i++) {
         const uint64_t bytes = claim(planner, launch->reads[i].id, node);
         if (!hd_only_signals(planner, launch, i) ||
             hd_is_made_on_the_spot(&planner->tiles[launch->reads[i].id]))
             needed += bytes;
     }
-    for (uint32_t i = 0; i < launch->write_count; i++)
-        needed += claim(planner, launch->writes[i].id, node);
-    for (size_t tried = 0; state->used_bytes + needed > budget && tried < state->slots.count;
+    for (uint32_t i = 0; i < launch->write_count; i++) {
+        const uint64_t bytes = claim(planner, launch->writes[i].id, node);
+        needed += bytes;
+        lasting += hd_is_fleeting(planner, launch, i) ? 0 : bytes;
+    }
+    /* A launch that has no other node may eat into the room for visitors. */
+    *fits = lasting == 0 || launch->rank != HD_NONE ||
+            state->lasting_bytes + lasting <= state->lasting_budget;
+    for (size_t tried = 0;
+         *fits && state->used_bytes + needed > state->budget && tried < state->slots.count;
          tried++) {
         state->eviction_hand = (uint32_t)((state->eviction_hand + 1) % state->slots.count);
         if (!evict(planner, (hd_spot){node, state->eviction_hand}))
             return false;
     }
-    *shortfall = HD_MAX(state->used_bytes + needed, budget) - budget;
+    *fits &= state->used_bytes + needed <= state->budget;
     return true;
 }

@@ -67,7 +67,7 @@ static uint32_t book(hd_planner *planner, const hd_ticket *ticket)
 
 /* Issues a launch whose tiles all have their `slots` on the ticket's node. */
 static bool issue_launch(hd_planner *planner, hd_ticket *ticket, const hd_launch *launch,
-                         uint32_t step, const uint32_t *slots)
+                         hd_launch_name name, const uint32_t *slots)
 {
     hd_node_state *node = &planner->nodes[ticket->node];
     const uint32_t count = launch->read_count + launch->write_count;
@@ -80,11 +80,11 @@ static bool issue_launch(hd_planner *planner, hd_ticket *ticket, const hd_launch
     for (uint32_t i = 0; i < count; i++)
         ready_s = HD_MAX(ready_s, node->slots.items[slots[i] & ~HD_LAST_USE].ready_s);
     const double end_s = schedule(planner, ticket, launch->cores, ready_s);
-    const hd_chain_state *chain = &planner->chains[ticket->chain];
+    ticket->stage = name.stage;
     hd_launch_command *command = (hd_launch_command *)&node->stream.items[node->stream.count];
-    *command = (hd_launch_command){HD_LAUNCH,          book(planner, ticket), ticket->priority,
-                                   chain->stage,       chain->index,          step,
-                                   launch->read_count, launch->write_count};
+    *command = (hd_launch_command){
+        HD_LAUNCH, book(planner, ticket), ticket->priority,   name.stage, name.chain,
+        name.step, launch->read_count,    launch->write_count};
     node->stream.count += HD_WORDS(hd_launch_command) + count;
     for (uint32_t i = 0; i < count; i++) {
         const hd_spot place = {ticket->node, slots[i] & ~HD_LAST_USE};
@@ -98,19 +98,40 @@ static bool issue_launch(hd_planner *planner, hd_ticket *ticket, const hd_launch
     return true;
 }
 
-/* Has a source make `tile` where its reader runs. */
-static bool pull(hd_planner *planner, uint32_t tile, const hd_ticket *reader, uint32_t *slot)
+/* For a launch that has at most one tile. */
+static bool issue_named(hd_planner *planner, hd_launch_name name, hd_ticket ticket,
+                        const uint32_t *slot)
 {
-    hd_ticket ticket = {.chain = planner->tiles[tile].chain,
-                        .node = reader->node,
-                        .priority = reader->priority,
-                        .decides = HD_NONE};
-    const hd_stage *stage = hd_chain_stage(planner, ticket.chain);
-    hd_stage_describe(stage, planner->chains[ticket.chain].index, 0, &planner->pulled);
-    planner->tiles[tile].phase = HD_TILE_PLANNED;
+    const hd_stage *stage = &planner->program->stages.items[name.stage];
+    hd_stage_describe(stage, name.chain, name.step, &planner->pulled);
+    ticket.decides = HD_NONE;
     return classify(planner, stage, &planner->pulled, &ticket.cost) &&
-           hd_reserve(planner, tile, ticket.node, slot) &&
-           issue_launch(planner, &ticket, &planner->pulled, 0, slot);
+           issue_launch(planner, &ticket, &planner->pulled, name, slot);
+}
+
+bool hd_issue_aside(hd_planner *planner, hd_launch_name name, uint32_t chain, hd_spot spot)
+{
+    const hd_ticket ticket = {
+        .chain = chain, .node = spot.node, .priority = hd_chain_stage(planner, chain)->priority};
+    return issue_named(planner, name, ticket, &spot.slot);
+}
+
+/* Has its source, or else the checkpoint, make `tile` where its user runs. */
+static bool pull(hd_planner *planner, uint32_t tile, const hd_ticket *user, uint32_t *slot)
+{
+    hd_tile_state *state = &planner->tiles[tile];
+    const hd_recovery *recovery = planner->style.recovery;
+    hd_launch_name name = {planner->chains[state->chain].stage, planner->chains[state->chain].index,
+                           0};
+    if (recovery && recovery->batch_of[tile])
+        name = (hd_launch_name){recovery->restore_stage, tile, 0};
+    if (state->phase == HD_TILE_LATENT)
+        state->phase = HD_TILE_PLANNED;
+    return hd_reserve(planner, tile, user->node, slot) &&
+           issue_named(
+               planner, name,
+               (hd_ticket){.chain = state->chain, .node = user->node, .priority = user->priority},
+               slot);
 }
 
 static bool gather_read(hd_planner *planner, const hd_ticket *ticket, uint32_t i)
@@ -119,7 +140,8 @@ static bool gather_read(hd_planner *planner, const hd_ticket *ticket, uint32_t i
     uint32_t *slot = &planner->slots[i];
     bool signal = false;
     *slot = hd_slot_of(planner, tile, ticket->node);
-    if (*slot == HD_NONE && hd_is_made_on_the_spot(&planner->tiles[tile])) {
+    if (*slot == HD_NONE && (hd_is_made_on_the_spot(&planner->tiles[tile]) ||
+                             planner->tiles[tile].copies.node == HD_NONE)) {
         if (!pull(planner, tile, ticket, slot))
             return false;
     } else if (*slot == HD_NONE) {
@@ -133,14 +155,19 @@ static bool gather_read(hd_planner *planner, const hd_ticket *ticket, uint32_t i
     return !last || hd_drop_copies(planner, tile, ticket->node);
 }
 
-static bool gather_write(hd_planner *planner, uint32_t node, uint32_t step, uint32_t i)
+static bool gather_write(hd_planner *planner, const hd_ticket *ticket, uint32_t step, uint32_t i)
 {
+    const uint32_t node = ticket->node;
     const hd_launch *launch = &planner->launch;
     const uint32_t tile = launch->writes[i].id;
     uint32_t *slot = &planner->slots[launch->read_count + i];
     *slot = hd_slot_of(planner, tile, node);
     if (step == 0 && !hd_reserve(planner, tile, node, slot))
         return false;
+    if (planner->tiles[tile].copies.node == HD_NONE && !pull(planner, tile, ticket, slot))
+        return false;
+    if (planner->style.recovery)
+        planner->style.recovery->batch_of[tile] = 0;
     if (*slot == HD_NONE &&
         !(hd_bring(planner, tile, node, false, slot) && hd_drop_copies(planner, tile, node)))
         return false;
@@ -151,15 +178,17 @@ static bool gather_write(hd_planner *planner, uint32_t node, uint32_t step, uint
 
 bool hd_admit(hd_planner *planner, const hd_stage *stage, uint32_t *node)
 {
+    if (!planner->is_tight)
+        return true;
     planner->serial++;
-    uint64_t shortfall = 0;
+    bool fits = false;
     for (uint32_t tried = 0; tried < planner->cluster.node_count; tried++) {
         const uint32_t candidate = (*node + tried) % planner->cluster.node_count;
         if (!hd_may_run_on(planner, stage, candidate))
             continue;
-        if (!hd_make_room(planner, &planner->launch, candidate, &shortfall))
+        if (!hd_make_room(planner, &planner->launch, candidate, &fits))
             return false;
-        if (shortfall == 0) {
+        if (fits) {
             *node = candidate;
             return true;
         }
@@ -184,15 +213,20 @@ bool hd_issue(hd_planner *planner, uint32_t chain)
         return false;
     ticket.node = planner->follows_blueprint ? planner->style.blueprint[chain].node
                                              : hd_choose_node(planner, stage, launch, &ticket.cost);
-    if (!hd_admit(planner, stage, &ticket.node))
+    if (!hd_admit(planner, stage, &ticket.node) ||
+        (planner->style.recovery && chain >= planner->program->own_chains &&
+         !hd_save_results(planner)))
         return false;
     for (uint32_t i = 0; i < launch->read_count; i++)
         if (!gather_read(planner, &ticket, i))
             return false;
     for (uint32_t i = 0; i < launch->write_count; i++)
-        if (!gather_write(planner, ticket.node, step, i))
+        if (!gather_write(planner, &ticket, step, i))
             return false;
-    return issue_launch(planner, &ticket, launch, step, planner->slots);
+    return issue_launch(
+        planner, &ticket, launch,
+        (hd_launch_name){planner->chains[chain].stage, planner->chains[chain].index, step},
+        planner->slots);
 }
 
 bool hd_leave_out(hd_planner *planner, uint32_t step)

@@ -1,10 +1,10 @@
 libcore_la_SOURCES += \
 	src/plan/blueprint.c \
 	src/plan/blueprint.h \
+	src/plan/budget.c \
 	src/plan/cluster.h \
 	src/plan/commands.h \
 	src/plan/cost.h \
-	src/plan/fit.c \
 	src/plan/frontier.c \
 	src/plan/holdings.c \
 	src/plan/issue.c \
@@ -17,6 +17,12 @@ libcore_la_SOURCES += \
 	src/plan/predictor.h \
 	src/plan/queue.c \
 	src/plan/queue.h \
+	src/plan/recovery.c \
+	src/plan/recovery.h \
+	src/plan/sequence.c \
+	src/plan/sequence.h \
+	src/plan/setup.c \
+	src/plan/setup.h \
 	src/plan/simulate.c \
 	src/plan/simulate.h \
 	src/plan/simulated_cost.c \

@@ -16,10 +16,18 @@ enum { WINDOW_LAUNCHES = 6, WINDOW_CAP = 256 };
 
 enum { STARVATION_SCAN = 256, LOOKAHEAD_LAUNCHES = 2 };
 
+static bool is_gang(const hd_planner *planner, uint32_t chain)
+{
+    return planner->program->stage_flags & HD_STAGE_GANG &&
+           hd_chain_stage(planner, chain)->flags & HD_STAGE_GANG;
+}
+
 static bool plan_launch(hd_planner *planner, uint32_t number, float cost_s)
 {
     hd_chain_state *chain = &planner->chains[number];
     const hd_launch *launch = &planner->launch;
+    if (hd_must_hold(planner, number) && !is_gang(planner, number))
+        return hd_hold(planner, number);
     hd_describe_next(planner, number, &planner->launch);
     const bool left_out =
         launch->guard != HD_NONE && planner->tiles[launch->guard].verdict == HD_NO;
@@ -28,6 +36,7 @@ static bool plan_launch(hd_planner *planner, uint32_t number, float cost_s)
     chain->path_s -= cost_s;
     if (++chain->step < launch->steps)
         return hd_offer(planner, number, true);
+    chain->step = HD_NONE;
     planner->chains_left--;
     for (uint32_t i = 0; i < launch->write_count; i++)
         planner->tiles[launch->writes[i].id].phase = HD_TILE_PLANNED;
@@ -35,12 +44,6 @@ static bool plan_launch(hd_planner *planner, uint32_t number, float cost_s)
         if (!hd_wake(planner, launch->writes[i].id))
             return false;
     return true;
-}
-
-static bool is_gang(const hd_planner *planner, uint32_t chain)
-{
-    return planner->program->stage_flags & HD_STAGE_GANG &&
-           hd_chain_stage(planner, chain)->flags & HD_STAGE_GANG;
 }
 
 /* Room is found for all members first, since one that started alone would wait for ever. */
@@ -63,9 +66,16 @@ static bool plan_gang(hd_planner *planner, uint32_t first)
 static bool window_has_room(const hd_planner *planner, uint32_t priority)
 {
     const hd_load *load = &planner->load[priority];
-    return planner->style.draft || load->launches < WINDOW_LAUNCHES * planner->cores ||
-           (load->launches < WINDOW_CAP * planner->cores &&
-            load->seconds < WINDOW_SECONDS * planner->cores);
+    uint64_t least = (uint64_t)WINDOW_LAUNCHES * planner->cores;
+    uint64_t most = (uint64_t)WINDOW_CAP * planner->cores;
+    /* A checkpoint waits for all that is in the window, so that is kept short until times are
+     * known. */
+    if (planner->style.recovery) {
+        least = (uint64_t)2 * planner->cores;
+        most = HD_MIN(most, least + planner->completed);
+    }
+    return planner->style.draft || load->launches < least ||
+           (load->launches < most && load->seconds < WINDOW_SECONDS * planner->cores);
 }
 
 /* Launches that will be ready by then compete by priority. Looking a little beyond the first free
@@ -117,7 +127,13 @@ bool hd_planner_advance(hd_planner *planner, uint32_t starving, hd_error *error)
     while (planner->decided.count > 0)
         if (!hd_wake(planner, planner->decided.items[--planner->decided.count]))
             return false;
+    if (planner->style.recovery && !hd_seal_when_saved(planner))
+        return false;
+    if (planner->style.recovery && planner->style.recovery->is_paused)
+        return true;
     for (;;) {
+        if (planner->sequence.growth && !hd_let_through(planner))
+            return false;
         if (!hd_queue_advance(&planner->queue, horizon(planner)))
             return hd_out_of_memory(error);
         const hd_queued *first = hd_queue_peek(&planner->queue);
@@ -159,6 +175,13 @@ double hd_planner_complete(hd_planner *planner, const hd_completion *completion)
             completion->outcome == HD_RAN_AND_SAID_NO ? HD_NO : HD_YES;
         planner->decided.items[planner->decided.count++] = ticket->decides;
     }
+    if (planner->style.recovery) {
+        planner->style.recovery->awaited -= ticket->is_awaited;
+        /* A cut would count the launch as done. */
+        if (completion->outcome == HD_FAILED || completion->outcome == HD_SKIPPED)
+            planner->style.recovery->phase = HD_SPOILED;
+    }
+    planner->completed++;
     planner->done_s += ticket->cost.modelled_s;
     hd_unbook(planner, completion->ticket);
     return ticket->predicted_s;
@@ -231,9 +254,13 @@ static bool start(hd_planner *planner)
         !hd_launch_init(&planner->woken, program->most_tiles) || !describe_nodes(planner) ||
         !hd_survey(planner))
         return hd_out_of_memory(planner->error);
+    if (planner->style.recovery)
+        hd_resume(planner);
+    if (!hd_budget(planner))
+        return false;
     for (uint32_t chain = 0; chain < program->chain_count; chain++)
         /* A gang's first chain stands for all. */
-        if (planner->chains[chain].step == 0 &&
+        if (planner->chains[chain].step != HD_NONE &&
             !(is_gang(planner, chain) && planner->chains[chain].index > 0) &&
             !hd_offer(planner, chain, false))
             return false;
@@ -276,6 +303,8 @@ void hd_planner_destroy(hd_planner *planner)
     hd_launch_clear(&planner->woken);
     hd_queue_clear(&planner->queue);
     free(planner->tickets.items);
+    hd_sequence_clear(&planner->sequence);
+    free(planner->held.items);
     free(planner->decided.items);
     free(planner->addressed.items);
     free(planner->estimate_scale);

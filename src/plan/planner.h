@@ -19,14 +19,18 @@ typedef struct hd_blueprint {
     uint32_t node;
 } hd_blueprint;
 
+typedef struct hd_recovery hd_recovery;
+
 /* All zeros is the usual way to plan. */
 typedef struct hd_style {
     const hd_blueprint *blueprint; /* to follow */
     hd_blueprint *draft;           /* to fill in, by planning with no window */
     double aversion; /* in a draft: what a transfer counts for besides its delay, over its time */
+    hd_recovery *recovery; /* for checkpoints: see recovery.h */
 } hd_style;
 
-/* All that the arguments point to, but the cluster and the style themselves, must outlive it. */
+/* Refuses a program that does not fit in memory. All that the arguments point to, but the cluster
+ * and the style themselves, must outlive it. */
 bool hd_planner_create(const hd_program *program, const hd_cluster *cluster,
                        hd_predictor *predictor, const hd_style *style, hd_planner **planner,
                        hd_error *error);
@@ -68,9 +72,5 @@ double hd_planner_progress(const hd_planner *planner);
 
 /* The share of it that lies on the critical path. */
 double hd_planner_path_share(const hd_planner *planner);
-
-/* Refuses a program that does not fit in the cluster's memory. Unless all its tiles would fit on
- * any one node, this plans it to the end, taking each prediction as the truth. */
-bool hd_plan_fits(const hd_program *program, const hd_cluster *cluster, hd_error *error);
 
 #endif

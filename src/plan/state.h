@@ -6,6 +6,8 @@
 
 #include "plan/planner.h"
 #include "plan/queue.h"
+#include "plan/recovery.h"
+#include "plan/sequence.h"
 #include "plan/timeline.h"
 
 /* A tile on one node. */
@@ -38,11 +40,12 @@ typedef struct hd_tile_state {
     uint8_t phase;   /* an hd_tile_phase */
     uint8_t verdict; /* an hd_verdict, for a tile that guards launches */
     uint8_t stage_flags;
+    bool is_result; /* an output has read it, so a checkpoint keeps it */
 } hd_tile_state;
 
 typedef struct hd_chain_state {
     uint32_t stage, index;
-    uint32_t step; /* the next one to plan */
+    uint32_t step; /* the next one to plan; HD_NONE for none, or in a source */
     uint32_t next_waiter;
     uint32_t in_flight;
     float path_s; /* from the next step on */
@@ -58,7 +61,9 @@ typedef struct hd_node_state {
     hd_load load[HD_PRIORITIES];
     hd_timeline timeline;
     bool has_news; /* it is among the planner's `addressed` */
-    uint64_t used_bytes;
+    uint64_t used_bytes, budget;
+    /* Of tiles whose first copy it has, and that cannot be made again. These stay. */
+    uint64_t lasting_bytes, lasting_budget;
     HD_VECTOR(hd_copy) slots;
     uint32_t free_slot, eviction_hand;
     hd_stream stream;
@@ -68,9 +73,20 @@ typedef struct hd_ticket {
     hd_cost cost;
     double predicted_s, core_seconds;
     uint32_t chain; /* in a free ticket, the next free one */
-    uint32_t node, priority;
+    uint32_t node, priority, stage;
+    bool is_awaited;  /* by a checkpoint */
     uint32_t decides; /* the tile that its completion brings the verdict of, or HD_NONE */
 } hd_ticket;
+
+/* A chain that may not start until the frugal order has come near it. */
+typedef struct hd_held {
+    uint64_t growth;
+    uint32_t chain;
+} hd_held;
+
+typedef struct hd_launch_name {
+    uint32_t stage, chain, step;
+} hd_launch_name;
 
 struct hd_planner {
     const hd_program *program;
@@ -100,6 +116,13 @@ struct hd_planner {
 
     HD_VECTOR(uint32_t) decided; /* tiles whose verdicts have come in since the last advance */
     bool gang_in_flight;
+    uint64_t completed;
+
+    bool is_tight;        /* some node could not hold every tile at once */
+    hd_sequence sequence; /* all zeros where any order will do */
+    size_t cursor;        /* its first stretch that is not all planned */
+    uint64_t growth, headroom;
+    HD_VECTOR(hd_held) held; /* a heap */
 
     uint32_t cores, gpus, most_cores;
     uint32_t grid_rows, grid_columns; /* of nodes, for block-cyclic homes */
@@ -176,6 +199,34 @@ static inline bool hd_is_made_on_the_spot(const hd_tile_state *tile)
     return tile->phase == HD_TILE_LATENT || tile->stage_flags & HD_STAGE_EVERYWHERE;
 }
 
+static inline bool hd_can_be_made_again(const hd_tile_state *tile)
+{
+    return (tile->stage_flags & (HD_STAGE_SOURCE | HD_STAGE_KEPT)) == HD_STAGE_SOURCE;
+}
+
+/* Whether write `i` ends with the launch that makes it, since nothing reads it. */
+static inline bool hd_is_fleeting(const hd_planner *planner, const hd_launch *launch, uint32_t i)
+{
+    return launch->steps == 1 && planner->tiles[launch->writes[i].id].readers == 0;
+}
+
+/* budget.c */
+
+/* After the survey. */
+bool hd_budget(hd_planner *planner);
+bool hd_must_hold(const hd_planner *planner, uint32_t chain);
+bool hd_hold(hd_planner *planner, uint32_t chain);
+/* Offers the held chains that have come within reach. */
+bool hd_let_through(hd_planner *planner);
+
+/* recovery.c */
+
+/* After the survey: passes over the launches that the checkpoint has behind it. */
+void hd_resume(hd_planner *planner);
+/* Saves what planner->launch, which stores an output, reads: a resumed run stores it again. */
+bool hd_save_results(hd_planner *planner);
+bool hd_seal_when_saved(hd_planner *planner);
+
 /* frontier.c: which chains can go on. Each function is false when out of memory. */
 
 /* Queues the chain's next launch, or has it wait for an input or a verdict. */
@@ -187,6 +238,9 @@ bool hd_wake(hd_planner *planner, uint32_t tile);
 
 /* Plans the chain's next launch, which is in planner->launch, with all that it needs. */
 bool hd_issue(hd_planner *planner, uint32_t chain);
+/* Issues a launch that is no chain's step, on `spot`, whose slot holds its one tile if it has one.
+ * It counts as in flight for `chain`. */
+bool hd_issue_aside(hd_planner *planner, hd_launch_name name, uint32_t chain, hd_spot spot);
 /* Gives up the claims of planner->launch, which is left out, on its tiles. */
 bool hd_leave_out(hd_planner *planner, uint32_t step);
 /* Moves on from `node` to the first where planner->launch has room. */
@@ -209,8 +263,8 @@ bool hd_bring(hd_planner *planner, uint32_t tile, uint32_t node, bool signal, ui
 void hd_vacate(hd_planner *planner, hd_spot place);
 /* Frees every copy of `tile` but the one on `keeper`, which may be HD_NONE. */
 bool hd_drop_copies(hd_planner *planner, uint32_t tile, uint32_t keeper);
-/* Evicts until `launch` fits on `node`, and sets `shortfall` to the bytes that still do not. */
-bool hd_make_room(hd_planner *planner, const hd_launch *launch, uint32_t node, uint64_t *shortfall);
+/* Evicts until `launch` fits on `node`, if it can. */
+bool hd_make_room(hd_planner *planner, const hd_launch *launch, uint32_t node, bool *fits);
 
 /* placement.c */
 

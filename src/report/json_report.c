@@ -149,7 +149,10 @@ static void print_suggestion(void *json, const char *sentence)
 void hd_json_report(hd_json *json, const hd_report *report, size_t most_kernels)
 {
     hd_json_open(json, NULL, '{');
-    hd_json_text(json, "status", report->failure ? "failed" : "ok");
+    hd_json_text(json, "status",
+                 !report->failure                            ? "ok"
+                 : report->failure->status == HEDDLE_STOPPED ? "stopped"
+                                                             : "failed");
     if (report->failure)
         hd_json_text(json, "error", report->failure->message);
     hd_json_text(json, "version", PACKAGE_VERSION);

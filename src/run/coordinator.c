@@ -5,24 +5,27 @@
 
 #include "base/clock.h"
 
-bool hd_coordinator_init(hd_coordinator *coordinator, hd_worker *worker, hd_figures *figures,
-                         hd_error *error)
+bool hd_coordinator_init(hd_coordinator *coordinator, hd_worker *worker, hd_checkpoint *checkpoint,
+                         hd_figures *figures, hd_error *error)
 {
     const hd_machine *machine = worker->crew->machine;
-    *coordinator = (hd_coordinator){
-        .worker = worker, .figures = figures, .starving = calloc(machine->size, sizeof(uint32_t))};
+    *coordinator = (hd_coordinator){.checkpoint = checkpoint,
+                                    .worker = worker,
+                                    .figures = figures,
+                                    .starving = calloc(machine->size, sizeof(uint32_t))};
     coordinator->rolls = calloc(machine->size, sizeof *coordinator->rolls);
     if (!coordinator->starving || !coordinator->rolls)
         return hd_out_of_memory(error);
     hd_cluster_model model;
     bool ok = hd_model_of(machine->nodes, machine->size, &model) || hd_out_of_memory(error);
     const hd_cluster cluster = {machine->nodes, machine->size, model.latency_s, model.bytes_per_s};
-    ok = ok && hd_plan_fits(worker->program, &cluster, error) &&
-         hd_blueprint_search(worker->program, &model, &coordinator->blueprint, &(double){0},
-                             error) &&
+    ok = ok &&
+         (checkpoint || hd_blueprint_search(worker->program, &model, &coordinator->blueprint,
+                                            &(double){0}, error)) &&
          hd_planner_create(worker->program, &cluster, machine->predictor,
-                           &(hd_style){.blueprint = coordinator->blueprint}, &coordinator->planner,
-                           error);
+                           &(hd_style){.blueprint = coordinator->blueprint,
+                                       .recovery = checkpoint ? &checkpoint->recovery : NULL},
+                           &coordinator->planner, error);
     free(model.groups.items);
     if (!ok)
         return false;
@@ -186,6 +189,7 @@ void hd_coordinator_hear(hd_coordinator *coordinator, uint32_t rank, hd_header h
 {
     if (count > 0)
         take_completions(coordinator, rank, completions, count);
+    coordinator->is_asked_to_stop |= (header.flags & HD_ASKED_TO_SAVE) != 0;
     if (header.flags & HD_STOPPING)
         hd_worker_stop(coordinator->worker);
     if (header.flags & HD_LAST_MESSAGE)
@@ -215,6 +219,9 @@ void hd_coordinator_step(hd_coordinator *coordinator)
 {
     hd_worker *worker = coordinator->worker;
     hd_planner *planner = coordinator->planner;
+    if (coordinator->checkpoint && !coordinator->has_ended && !hd_worker_is_stopping(worker))
+        coordinator->has_news |=
+            hd_checkpoint_tend(coordinator->checkpoint, planner, coordinator->is_asked_to_stop);
     if (coordinator->has_ended || !(coordinator->has_news || hd_worker_is_stopping(worker)))
         return;
     coordinator->has_news = false;

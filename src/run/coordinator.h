@@ -4,6 +4,7 @@
 #define HD_RUN_COORDINATOR_H
 
 #include "plan/blueprint.h"
+#include "run/checkpoint.h"
 #include "run/figures.h"
 #include "run/protocol.h"
 #include "run/worker.h"
@@ -11,7 +12,9 @@
 typedef struct hd_coordinator {
     hd_planner *planner; /* NULL in a replay */
     hd_blueprint *blueprint;
-    hd_worker *worker;   /* rank 0's own */
+    hd_checkpoint *checkpoint; /* or NULL */
+    bool is_asked_to_stop;
+    hd_worker *worker; /* rank 0's own */
     hd_figures *figures;
     hd_op_figures *last_op;
     uint32_t *starving; /* for each rank */
@@ -25,8 +28,8 @@ typedef struct hd_coordinator {
 } hd_coordinator;
 
 /* `coordinator` starts as zeros, and must be cleared even if this fails. */
-bool hd_coordinator_init(hd_coordinator *coordinator, hd_worker *worker, hd_figures *figures,
-                         hd_error *error);
+bool hd_coordinator_init(hd_coordinator *coordinator, hd_worker *worker, hd_checkpoint *checkpoint,
+                         hd_figures *figures, hd_error *error);
 void hd_coordinator_clear(hd_coordinator *coordinator);
 
 /* Before each run, and after it, once the workers' figures are in. */

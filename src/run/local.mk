@@ -4,6 +4,15 @@ libcore_la_SOURCES += \
 	src/run/channel.h \
 	src/run/clocks.c \
 	src/run/clocks.h \
+	src/run/checkpoint.c \
+	src/run/checkpoint.h \
+	src/run/checkpoint_start.c \
+	src/run/fingerprint.c \
+	src/run/fingerprint.h \
+	src/run/manifest.c \
+	src/run/manifest.h \
+	src/run/vault.c \
+	src/run/vault.h \
 	src/run/coordinator.c \
 	src/run/coordinator.h \
 	src/run/cores.c \

@@ -11,6 +11,9 @@
 
 typedef struct hd_engine hd_engine;
 
+/* What the program has asked for. */
+enum { HD_SAVE_AND_STOP = 1, HD_STOP_AT_ONCE = 2 };
+
 /* All zeros is a machine that has not started. */
 typedef struct hd_machine {
     hd_channel *channel; /* NULL with no launcher */
@@ -31,7 +34,7 @@ typedef struct hd_machine {
     _Atomic(hd_gpus *) gpus; /* NULL until a run needs them */
     hd_error no_gpus;        /* why this rank found none */
 
-    atomic_bool interrupted;
+    atomic_uint interrupted;
 } hd_machine;
 
 /* Joins the ranks of a communicator, as heddle_start_on() names it. All the calls below need this,

@@ -9,7 +9,8 @@ enum {
     HD_STOPPING = 1, /* some rank has failed */
     /* Nothing follows in this run. The coordinator says so once all launches have completed or
      * some rank has failed; a worker answers once it has drained. */
-    HD_LAST_MESSAGE = 2
+    HD_LAST_MESSAGE = 2,
+    HD_ASKED_TO_SAVE = 4 /* and then to stop */
 };
 
 typedef struct hd_header {

@@ -66,7 +66,9 @@ bool hd_flow_advance(hd_flow *flow, uint32_t starving)
 {
     hd_heed_interruption(&flow->worker);
     hd_notes_take(&flow->worker);
-    const hd_header news = {hd_worker_is_stopping(&flow->worker) ? HD_STOPPING : 0U, starving};
+    hd_header news = {hd_worker_is_stopping(&flow->worker) ? HD_STOPPING : 0U, starving};
+    if (atomic_load_explicit(&flow->worker.crew->machine->interrupted, memory_order_relaxed))
+        news.flags |= HD_ASKED_TO_SAVE;
     (is_root(flow) ? coordinate : report)(flow, news);
     return hd_take_in(&flow->worker);
 }

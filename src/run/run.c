@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "graph/check.h"
 #include "ops/tiler.h"
+#include "plan/setup.h"
 #include "run/outputs.h"
 #include "run/spreads.h"
 
@@ -33,6 +34,8 @@ void hd_run_forget_plan(hd_run *run)
         hd_engine_unlock(run->machine->engine);
     }
     hd_coordinator_clear(&run->flow.coordinator);
+    hd_checkpoint_close(run->checkpoint, false);
+    run->checkpoint = NULL;
     hd_program_clear(&run->program);
     run->has_plan = false;
 }
@@ -60,7 +63,8 @@ static bool compare_ranks(hd_run *run, const hd_run_request *request, uint64_t *
     if (run->has_plan && settings != hd_settings_hash(&run->planned_with))
         hd_run_forget_plan(run);
     if (!run->has_plan && run->machine->size > 1)
-        run->hash = hd_graph_hash(request->graph) + request->keep_plan;
+        run->hash = hd_hash(hd_graph_hash(request->graph) + request->keep_plan, PACKAGE_VERSION,
+                            sizeof PACKAGE_VERSION);
     const double seed[] = {hd_now(), getpid()};
     const identity own = {run->hash, settings, run->has_plan, hd_hash(0, seed, sizeof seed)};
     identity first = own;
@@ -97,18 +101,13 @@ static bool prepare_machine(hd_run *run, const hd_run_request *request, hd_setup
     const bool with_gpus = wants_gpus(settings, request->graph);
     if (!hd_machine_share(machine, settings, with_gpus, error))
         return false;
-    /* Gangs of two runs could each wait for a rank that the other has. */
+    /* Gangs of two runs could each wait for a rank that the other has. And a checkpoint must suit
+     * any number of ranks. */
     *setup = (hd_setup){settings, .ranks = machine->size,
                         .allows_gangs = machine->size > 1 && !machine->under_way &&
+                                        !settings->checkpoint[0] &&
                                         hd_channel_access(machine->channel) == HD_ANY_TIME};
-    size_t cores = 0;
-    for (const hd_node *node = machine->nodes; node < machine->nodes + machine->size; node++) {
-        cores += node->cores;
-        setup->most_cores = HD_MAX(setup->most_cores, node->cores);
-        setup->gpus += with_gpus ? node->gpus : 0;
-    }
-    setup->tile = settings->tile ? (int64_t)settings->tile
-                                 : hd_default_tile(request->graph, cores, setup->gpus);
+    hd_set_up_for(request->graph, machine->nodes, with_gpus, setup);
     if (settings->device == HD_DEVICE_GPU && setup->gpus == 0)
         return hd_machine_agree(machine,
                                 hd_fail(error,
@@ -117,27 +116,33 @@ static bool prepare_machine(hd_run *run, const hd_run_request *request, hd_setup
                                 error);
     if (!run->channel && machine->size > 1)
         run->channel = hd_channel_duplicate(machine->channel);
-    return hd_machine_agree(machine, hd_machine_prepare(machine, with_gpus, error), error);
+    return hd_machine_agree(machine, hd_machine_prepare(machine, with_gpus, error), error) &&
+           (!settings->checkpoint[0] || hd_checkpoint_open(machine, settings, request->graph,
+                                                           &run->checkpoint, &setup->tile, error));
 }
 
 static bool plan(hd_run *run, const hd_run_request *request, const hd_setup *setup, hd_error *error)
 {
     hd_worker *worker = &run->flow.worker;
-    if (!hd_tile_graph(request->graph, request->order, setup, &run->program, error))
+    const bool tiled = hd_tile_graph(request->graph, request->order, setup, &run->program, error);
+    if (!(run->checkpoint ? hd_machine_agree(run->machine, tiled, error) : tiled))
         return false;
     worker->program = &run->program;
     worker->crew = hd_engine_crew(run->machine->engine);
     worker->channel = run->channel;
     worker->keep_going = request->settings->keep_going;
+    worker->has_checkpoints = run->checkpoint != NULL;
     /* Verdicts may differ from run to run, and a gang needs the planner to drain the ranks. */
-    worker->records =
-        request->keep_plan && !(run->program.stage_flags & (HD_STAGE_DECIDES | HD_STAGE_GANG));
+    worker->records = request->keep_plan && !run->checkpoint &&
+                      !(run->program.stage_flags & (HD_STAGE_DECIDES | HD_STAGE_GANG));
     run->planned_with = *request->settings;
     run->best_s = INFINITY;
     run->slow_replays = 0;
-    return hd_worker_init(worker, error) &&
-           (run->machine->rank > 0 ||
-            hd_coordinator_init(&run->flow.coordinator, worker, &run->figures, error));
+    return (!run->checkpoint ||
+            hd_checkpoint_join(run->checkpoint, worker, &run->program, error)) &&
+           hd_worker_init(worker, error) &&
+           (run->machine->rank > 0 || hd_coordinator_init(&run->flow.coordinator, worker,
+                                                          run->checkpoint, &run->figures, error));
 }
 
 /* Each run's planner counts on the whole budget, so runs overlap only if all their tiles fit. */
@@ -219,7 +224,7 @@ static void leave_list(hd_run *run)
     *link = run->next_under_way;
     run->is_under_way = false;
     if (!machine->under_way)
-        atomic_store_explicit(&machine->interrupted, false, memory_order_relaxed);
+        atomic_store_explicit(&machine->interrupted, 0, memory_order_relaxed);
 }
 
 /* On one node there is no placement that could have gone stale. */
@@ -263,6 +268,8 @@ bool hd_run_finish(hd_run *run, hd_error *error)
     if (machine->rank == 0)
         hd_coordinator_end(&run->flow.coordinator);
 
+    hd_checkpoint_close(run->checkpoint, ran && committed);
+    run->checkpoint = NULL;
     run->has_plan = ran && worker->records && !root.has_drifted;
     if (!run->has_plan)
         hd_run_forget_plan(run);

@@ -12,8 +12,9 @@ typedef struct hd_run {
     hd_machine *machine;
     hd_channel *channel;
     hd_program program;
-    hd_figures figures; /* what there is, even after a failure */
-    char *failures;     /* a line for each kernel that failed in a run that kept going, or NULL */
+    hd_checkpoint *checkpoint; /* NULL without that setting */
+    hd_figures figures;        /* what there is, even after a failure */
+    char *failures; /* a line for each kernel that failed in a run that kept going, or NULL */
 
     bool is_under_way; /* from its start to its finish, so alike on all ranks */
     struct hd_run *next_under_way;

@@ -47,7 +47,9 @@ void hd_worker_fail(hd_worker *worker, const hd_error *error)
 
 void hd_heed_interruption(hd_worker *worker)
 {
-    if (atomic_load_explicit(&worker->crew->machine->interrupted, memory_order_relaxed) &&
+    const unsigned asked =
+        atomic_load_explicit(&worker->crew->machine->interrupted, memory_order_relaxed);
+    if (asked && (asked & HD_STOP_AT_ONCE || !worker->has_checkpoints) &&
         !hd_worker_is_stopping(worker)) {
         hd_error error;
         (void)hd_fail(&error, "interrupted");

@@ -27,7 +27,7 @@ typedef struct hd_worker {
     hd_channel *channel; /* the run's own; NULL on a single rank */
     double epoch_s;
     hd_priority priority; /* against other runs */
-    bool keep_going;
+    bool keep_going, has_checkpoints;
     bool records; /* it keeps its commands */
     bool replays; /* they are from an earlier run */
 

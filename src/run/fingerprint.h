@@ -1,0 +1,14 @@
+/* Hashes by which a checkpoint knows its own job. */
+#ifndef HD_RUN_FINGERPRINT_H
+#define HD_RUN_FINGERPRINT_H
+
+#include "ops/program.h"
+#include "run/machine.h"
+
+/* Collective. Of the inputs' values, which the ranks share out and read in full. */
+bool hd_hash_inputs(hd_machine *machine, const hd_graph *graph, uint64_t *hash, hd_error *error);
+
+/* Of what the launches of the program's own chains do, and to which tiles. */
+bool hd_hash_launches(const hd_program *program, uint64_t *hash, hd_error *error);
+
+#endif
