@@ -12,6 +12,9 @@ enum { BOX_EDGE = 1024 };
 static bool hash_source(const hd_machine *machine, hd_source *source, uint64_t seed, void *buffer,
                         uint64_t *sum, hd_error *error)
 {
+    if (source->spread && !(source->spread->everywhere && source->spread->triangle == HEDDLE_WHOLE))
+        return hd_invalid(error,
+                          "checkpoints need inputs that are files, or whole arrays on every rank");
     hd_layout layout = {source->shape, source->dtype,
                         .extent = hd_default_extents(&source->shape, BOX_EDGE),
                         .tiles = source->shape};
