@@ -1,7 +1,7 @@
 // The DAG, from left to right. In a large one, the kernels of one op at like depths become one box.
 "use strict";
 
-const MOST_BOXES = 150, MOST_COLUMNS = 12;
+const MOST_BOXES = 150, MOST_COLUMNS = 9;
 const BOX = { width: 124, height: 38, across: 164, down: 48, waypoint: 9 };
 
 /** Gives the boxes, and the box of each kernel. Constants have none. */

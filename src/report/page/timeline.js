@@ -244,7 +244,8 @@ function showTimeline(node, run) {
   if (!run.lanes.length) return node.append(note("Nothing ran."));
   new Timeline(node, run);
   node.append(legend([
-    ...run.opLegend, ["var(--soft)", "transfer"], ["var(--critical)", "underlined: critical path"],
+    ...run.opLegend, ["var(--critical)", "underlined: critical path"],
+    ...(run.report.ranks.length > 1 ? [["var(--soft)", "transfer"]] : []),
     ...(run.report.status === "ok" ? [] : [["var(--bad)", "failed"]]),
   ]));
   if (run.dropped) node.append(note(`The last ${whole(run.dropped)} events were not kept.`));
