@@ -137,6 +137,12 @@ START_TEST(transfers)
     keep_busy(4);
     workers[0].awaiting_s = workers[1].awaiting_s = THREADS * 5;
     expect_only("wait for data 50% of the time, while 2", "fewer ranks");
+    for (int rank = 0; rank < RANKS; rank++) { /* the same time, but within MPI's calls */
+        workers[rank].awaiting_s = 0;
+        workers[rank].moving_s = THREADS * 5;
+        workers[rank].working_s += THREADS * 5;
+    }
+    expect_only("wait for data 50% of the time", "fewer ranks");
     workers[0].sending_s = 0.1; /* the data is late, and not slow */
     figures.critical_path_s = 9;
     expect_only("critical path", "--tile");

@@ -1,10 +1,12 @@
 /* Tiles between workers. A tile goes in pieces that MPI can count, and is never empty on the way:
  * an empty piece means that a failure has left the tile without its value. */
+#include "base/clock.h"
 #include "run/worker.h"
 
 static void start_transfer(hd_task *task, char *data, size_t bytes)
 {
     hd_channel *channel = task->worker->channel;
+    const double start_s = hd_now();
     task->outcome = HD_RAN;
     bytes = HD_MAX(bytes, 1);
     atomic_store_explicit(&task->unmet, (unsigned)hd_ceil_div((int64_t)bytes, HD_TRANSFER_BYTES),
@@ -19,6 +21,7 @@ static void start_transfer(hd_task *task, char *data, size_t bytes)
             hd_channel_send(channel, task->transfer.peer, task->transfer.serial, piece, length,
                             task);
     }
+    task->worker->notes.figures.moving_s += hd_now() - start_s;
 }
 
 void hd_start_receive(hd_task *task)
@@ -65,4 +68,10 @@ void hd_transfer_ended(hd_task *task, bool empty)
     else if (task->kind == HD_RECEIVE)
         atomic_fetch_sub_explicit(&crew->receives_due, 1, memory_order_relaxed);
     hd_task_finish(task, task->outcome, crew->pumping_lane, &crew->released);
+}
+
+bool hd_has_transfers(const hd_worker *worker)
+{
+    return worker->notes.sends_under_way > 0 ||
+           atomic_load_explicit(&worker->crew->receives_due, memory_order_relaxed) > 0;
 }

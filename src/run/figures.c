@@ -31,9 +31,12 @@ hd_time_split hd_split_time(const hd_figures *figures, uint32_t rank, size_t thr
     const hd_worker_figures *worker = &figures->workers[rank];
     const double compute_s = figures->ranks[rank].busy_s - figures->ranks[rank].gpu_busy_s;
     const double rest_s = HD_MAX(figures->run_s * (double)threads - compute_s, 0);
+    const double between_s = HD_MAX(worker->working_s - compute_s, 0);
+    /* MPI often copies a tile within a call, which is time for the data and not for scheduling. */
+    const double moving_s = HD_MIN(worker->moving_s, between_s);
     /* All of a rank's threads wait for the tiling and the survey. */
-    const double scheduling_s = HD_MIN(
-        HD_MAX(worker->working_s - compute_s, 0) + worker->setup_s * (double)threads, rest_s);
-    const double data_s = HD_MIN(HD_MAX(worker->awaiting_s, 0), rest_s - scheduling_s);
+    const double setup_s = worker->setup_s * (double)threads;
+    const double scheduling_s = HD_MIN(between_s - moving_s + setup_s, rest_s);
+    const double data_s = HD_MIN(HD_MAX(worker->awaiting_s, 0) + moving_s, rest_s - scheduling_s);
     return (hd_time_split){compute_s, data_s, rest_s - scheduling_s - data_s, scheduling_s};
 }

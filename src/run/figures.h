@@ -43,6 +43,7 @@ typedef struct hd_worker_figures {
     double setup_s;               /* checking, tiling and surveying, before the first launch */
     double working_s, awaiting_s; /* summed over its threads; see hd_activity */
     double sending_s;             /* with at least one tile on its way out */
+    double moving_s;              /* in the MPI calls that start and end transfers */
     double drift;                 /* what its clock gained on rank 0's, each second */
 } hd_worker_figures;
 

@@ -31,9 +31,16 @@ static void on_transfer(void *context, void *cookie, bool empty)
 
 bool hd_flow_listen(hd_flow *flow)
 {
-    return flow->worker.channel &&
-           hd_channel_poll(flow->worker.channel,
-                           &(hd_channel_events){flow, on_message, on_transfer});
+    hd_worker *worker = &flow->worker;
+    if (!worker->channel)
+        return false;
+    const bool has_transfers = hd_has_transfers(worker);
+    const double start_s = has_transfers ? hd_now() : 0;
+    const bool moved =
+        hd_channel_poll(worker->channel, &(hd_channel_events){flow, on_message, on_transfer});
+    if (moved && has_transfers)
+        worker->notes.figures.moving_s += hd_now() - start_s;
+    return moved;
 }
 
 static void coordinate(hd_flow *flow, hd_header news)

@@ -103,5 +103,6 @@ void hd_start_receive(hd_task *task);
 /* Starts the sends in the outbox. True if there were any. */
 bool hd_start_sends(hd_crew *crew);
 void hd_transfer_ended(hd_task *task, bool empty);
+bool hd_has_transfers(const hd_worker *worker);
 
 #endif

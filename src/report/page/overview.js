@@ -20,10 +20,10 @@ function showHeader(node, { report }) {
 function showFigures(node, { report }) {
   const { timing, time, critical_path: path, modelled_gflops_per_s: rate } = report;
   const figures = [
-    [seconds(timing.run_s), `run time, of ${seconds(timing.total_s)} in all`],
+    [seconds(timing.run_s), `run, of ${seconds(timing.total_s)} in all`],
     [rate ? String(+rate.toPrecision(3)) : "–", "GFLOP/s, modelled flops"],
     [whole(report.launches), "launches"],
-    [percent(time.compute_s / sum(Object.values(time))), "of thread time computing"],
+    [percent(time.compute_s / sum(Object.values(time))), "of the time computing"],
     [seconds(path.length_s), `critical path, ${path.source}`],
     [bytes(greatest(report.ranks.map((rank) => rank.peak_bytes))), "peak on one rank"],
   ];
