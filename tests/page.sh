@@ -32,7 +32,7 @@ cat >"$job" <<'END'
   {"id": "M", "op": "matmul", "in": ["<b>\"bad\"", "N"]}]}
 END
 expect_status 1 on_ranks 2 "$HEDDLE" run "$job" --tile 100 --threads 1 --keep-going \
-    --report report.html
+    --report report.html >/dev/null
 in_browser failedRunOnTwoRanks
 
 echo '{"heddle": 1, "kernels": [{"id": "R", "op": "random", "shape": [1000, 1000]}]}' >job.json

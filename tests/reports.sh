@@ -67,7 +67,8 @@ cat >"$name" <<'END'
   {"id": "M", "op": "matmul", "in": ["L", "L"]}, {"id": "one", "op": "fill", "shape": [], "value": 1}],
  "outputs": ["M", "one"]}
 END
-expect_status 1 heddle run "$name" --keep-going --report r.json --trace t.json
+# Not into the log, where "skipped:" would pass for a test that was skipped.
+expect_status 1 heddle run "$name" --keep-going --report r.json --trace t.json >/dev/null
 expect_output 'failed: kernel "L"' 'skipped: kernel "M"' "one.npy: () f64 = 1"
 grep -q "wrote.*M.npy" "$STDOUT" && fail "it claims a file that it did not write"
 check figures r.json t.json
