@@ -73,7 +73,8 @@ void hd_print_stall(FILE *file, const void *coordinator)
             if (state == SILENT)
                 (void)fprintf(file, " has not reported for %s",
                               hd_seconds_text(own.called_s - roll->called_s).text);
-            (void)fputs(state == EMPTY ? " has no launches\n" : (state == SILENT ? "\n" : ":\n"), file);
+            (void)fputs(state == EMPTY ? " has no launches\n" : (state == SILENT ? "\n" : ":\n"),
+                        file);
             lines += 1 + (state == SILENT ? 0 : print_roll(file, root->worker->program, roll));
             told++;
         }
