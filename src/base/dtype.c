@@ -12,7 +12,7 @@ typedef void converter(void *to, const void *from, int64_t count);
 #define DEFINE_CONVERTER(name, statement)                                                          \
     HD_VECTORISED static void name(void *to, const void *from, int64_t count)                      \
     {                                                                                              \
-        _Pragma("omp simd") for (int64_t i = 0; i < count; i++) statement;                         \
+        _Pragma("omp simd") for (int64_t i = 0; i < count; i++)(void)(statement);                  \
     }
 
 #define DEFINE_CONVERTERS(name, dtype)                                                             \

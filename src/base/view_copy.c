@@ -75,7 +75,8 @@ static plane moved_on(plane p, heddle_dtype to, heddle_dtype from, int64_t row, 
 static void convert_strided(plane p, heddle_dtype to, heddle_dtype from)
 {
     _Alignas(HD_CACHE_LINE) char packed[PACKED * sizeof(double)], converted[sizeof packed];
-    const int64_t width = HD_MIN(p.columns.length, PACKED / HD_MIN(p.rows.length, 2 * STRIP));
+    const int64_t width =
+        HD_MIN(p.columns.length, PACKED / HD_MIN(p.rows.length, (int64_t)2 * STRIP));
     for (int64_t row = 0; row < p.rows.length; row += PACKED / width)
         for (int64_t column = 0; column < p.columns.length; column += width) {
             const int64_t rows = HD_MIN(PACKED / width, p.rows.length - row);

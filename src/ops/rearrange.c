@@ -226,7 +226,7 @@ static void need_borrowed_tiles(const hd_lowering *lowering, hd_need *needs)
     const hd_array *input = hd_lowered_input(lowering, 0);
     const hd_source *source = lowering->graph->kernels.items[input->kernel].source;
     if (source && source->in_memory)
-        *needs = (hd_need){false, hd_long_runs(lowering, &input->shape), input->dtype};
+        *needs = (hd_need){true, hd_long_runs(lowering, &input->shape), input->dtype};
 }
 
 static bool lower_slice(const hd_lowering *lowering)

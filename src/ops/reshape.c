@@ -75,6 +75,7 @@ static int64_t run_size(const hd_lowering *lowering)
         divisor = other;
         other = rest;
     }
+    assert(b > 0 && divisor > 0);
     return a / divisor > room / b ? room : room - room % (a / divisor * b);
 }
 

@@ -62,9 +62,10 @@ static void describe_gather(const void *params, uint32_t chain, uint32_t step, h
     if (hd_shape_size(&box.shape) == 0)
         return;
 
-    reach along[HEDDLE_MAX_DIMS];
+    reach along[HEDDLE_MAX_DIMS] = {{0}};
+    const int ndim = box.shape.ndim;
     int64_t count = 1;
-    for (int axis = 0; axis < box.shape.ndim; axis++) {
+    for (int axis = 0; axis < ndim; axis++) {
         along[axis] = reach_of(gather, &box, axis);
         count *= along[axis].count;
     }
@@ -72,7 +73,7 @@ static void describe_gather(const void *params, uint32_t chain, uint32_t step, h
     for (int64_t piece = start; piece < HD_MIN(start + HD_PIECES_PER_STEP, count); piece++) {
         int64_t position[HEDDLE_MAX_DIMS] = {0};
         int64_t rest = piece;
-        for (int axis = box.shape.ndim - 1; axis >= 0; rest /= along[axis--].count) {
+        for (int axis = ndim - 1; axis >= 0; rest /= along[axis--].count) {
             const reach *r = &along[axis];
             if (gather->map.axes[axis].from >= 0)
                 position[gather->map.axes[axis].from] =

@@ -146,6 +146,32 @@ START_TEST(factorisations_give_what_they_do_in_f32)
 }
 END_TEST
 
+START_TEST(other_ops_compute_in_f32_and_round_once)
+{
+    const shape image = {4, {1, 2, 7, 6}}, filters = {4, {3, 2, 3, 3}};
+    const struct {
+        const char *op;
+        size_t count;
+        shape in[3];
+        heddle_dtype result;
+    } cases[] = {{"conv2d", 2, {image, filters}, DTYPE},
+                 {"attention", 3, {image, image, image}, DTYPE},
+                 {"cdist", 2, {matrix(9, 5), matrix(7, 5)}, HEDDLE_F32},
+                 {"qr", 1, {matrix(19, 3)}, HEDDLE_F32}};
+    for (size_t i = 0; i < HD_COUNT(cases); i++) {
+        begin(4);
+        heddle_array in[3], wide[3];
+        for (size_t j = 0; j < cases[i].count; j++) {
+            in[j] = put(sample(DTYPE, cases[i].in[j]));
+            wide[j] = cast(in[j], HEDDLE_F32);
+        }
+        const tensor exact = get(heddle_kernel(graph, NULL, cases[i].op, cases[i].count, wide));
+        expect_close(get(heddle_kernel(graph, NULL, cases[i].op, cases[i].count, in)),
+                     rounded_tensor(cases[i].result, exact), 0);
+    }
+}
+END_TEST
+
 /* Entry (i, j) of matrix `batch`, as it is after any transposition. */
 static double entry(tensor m, int64_t batch, int64_t i, int64_t j, bool transposed)
 {
@@ -241,6 +267,7 @@ void add_narrow_tests(Suite *suite)
     add_for_narrow_dtypes(group, each_kernel_of_a_chain_rounds_and_so_does_a_constant);
     add_for_narrow_dtypes(group, generators_round_what_f64_gives);
     add_for_narrow_dtypes(group, factorisations_give_what_they_do_in_f32);
+    add_for_narrow_dtypes(group, other_ops_compute_in_f32_and_round_once);
     add_for_narrow_dtypes(group, matmul_sums_in_f32);
     add_for_narrow_dtypes(group, a_chain_may_follow_a_narrow_matmul);
     add_for_narrow_dtypes(group, matmul_takes_vectors_mixed_types_and_its_own_transpose);

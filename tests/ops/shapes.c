@@ -9,8 +9,8 @@ static const int tiles[] = {2, 5, 64};
 
 static void index_of(shape of, int64_t flat, int64_t *index)
 {
-    for (size_t axis = of.ndim; axis-- > 0; flat /= of.dim[axis])
-        index[axis] = flat % of.dim[axis];
+    for (size_t axis = of.ndim; axis-- > 0; flat /= HD_MAX(of.dim[axis], 1))
+        index[axis] = flat % HD_MAX(of.dim[axis], 1);
 }
 
 static double *element(tensor a, const int64_t *index)
@@ -58,7 +58,8 @@ START_TEST(transpose_permutes_axes)
     for (size_t i = 0; i < HD_COUNT(cases); i++) {
         const tensor a = sample(DTYPE, cases[i].of);
         const int64_t ndim = (int64_t)a.shape.ndim;
-        int64_t from[HEDDLE_MAX_DIMS], index[HEDDLE_MAX_DIMS], own[HEDDLE_MAX_DIMS];
+        int64_t from[HEDDLE_MAX_DIMS] = {0}, index[HEDDLE_MAX_DIMS] = {0},
+                own[HEDDLE_MAX_DIMS] = {0};
         shape turned = a.shape;
         for (int64_t axis = 0; axis < ndim; axis++) {
             from[axis] = (ndim + (cases[i].axes.ndim ? cases[i].axes.dim[axis] : -1 - axis)) % ndim;
@@ -132,10 +133,11 @@ START_TEST(slice_follows_pythons_rules)
         const size_t c = (r + 1) % HD_COUNT(ranges);
         const tensor expected = zeros(DTYPE, (shape){3, {ranges[r].count, ranges[c].count, 2}});
         for (int64_t flat = 0; flat < expected.size; flat++) {
-            int64_t index[3];
+            int64_t index[HEDDLE_MAX_DIMS] = {0};
             index_of(expected.shape, flat, index);
             expected.values[flat] =
-                *element(a, (int64_t[]){in_range(r, index[0]), in_range(c, index[1]), index[2]});
+                *element(a, (int64_t[HEDDLE_MAX_DIMS]){in_range(r, index[0]), in_range(c, index[1]),
+                                                       index[2]});
         }
         for (size_t tile = 0; tile < HD_COUNT(tiles); tile++) {
             begin(tiles[tile]);
@@ -164,7 +166,7 @@ START_TEST(concat_joins_many_arrays_along_any_axis)
             of.dim[axis] = lengths[i];
             const tensor part = zeros(DTYPE, of);
             for (int64_t flat = 0; flat < part.size; flat++) {
-                int64_t index[3];
+                int64_t index[HEDDLE_MAX_DIMS] = {0};
                 index_of(of, flat, index);
                 index[axis] += start;
                 part.values[flat] = *element(expected, index);
