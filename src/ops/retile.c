@@ -73,11 +73,13 @@ static void describe_gather(const void *params, uint32_t chain, uint32_t step, h
     for (int64_t piece = start; piece < HD_MIN(start + HD_PIECES_PER_STEP, count); piece++) {
         int64_t position[HEDDLE_MAX_DIMS] = {0};
         int64_t rest = piece;
-        for (int axis = ndim - 1; axis >= 0; rest /= along[axis--].count) {
+        for (int axis = ndim - 1; axis >= 0; axis--) {
             const reach *r = &along[axis];
+            assert(r->count > 0 && r->extent > 0);
             if (gather->map.axes[axis].from >= 0)
                 position[gather->map.axes[axis].from] =
                     (r->first + rest % r->count * r->step) / r->extent;
+            rest /= r->count;
         }
         hd_launch_read(launch, hd_tile_at(gather->from, position));
     }
