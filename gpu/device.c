@@ -10,17 +10,16 @@
 static bool open_lanes(hd_device_state *device, int ordinal, const hd_libraries *libraries,
                        hd_error *error)
 {
-    int laziest = 0, most_urgent = 0, sm_count = 0;
+    int laziest = 0, most_urgent = 0;
     size_t available = 0, total = 0;
     bool ok = HD_CUDA(error, cudaDeviceGetStreamPriorityRange, &laziest, &most_urgent) &&
-              HD_CUDA(error, cudaDeviceGetAttribute, &sm_count, cudaDevAttrMultiProcessorCount,
-                      ordinal) &&
+              HD_CUDA(error, cudaGetDeviceProperties, &device->properties, ordinal) &&
               HD_CUDA(error, cudaMemGetInfo, &available, &total);
     device->lane_count = available >= ROOM_FOR_ALL_LANES ? HD_MAX_LANES : HD_PRIORITIES;
     for (size_t i = 0; ok && i < device->lane_count; i++) {
         /* A lower number is more urgent. */
         const int priority = HD_MAX(laziest - (int)(i % HD_PRIORITIES), most_urgent);
-        ok = hd_gpu_lane_open(&device->lanes[i], libraries, priority, sm_count, error) &&
+        ok = hd_gpu_lane_open(&device->lanes[i], libraries, priority, &device->properties, error) &&
              hd_gpu_routines_warm(&device->lanes[i], error);
     }
     return ok;

@@ -11,6 +11,7 @@
 enum { HD_LANES_PER_PRIORITY = 2, HD_MAX_LANES = HD_LANES_PER_PRIORITY * HD_PRIORITIES };
 
 typedef struct hd_device_state {
+    struct cudaDeviceProp properties;
     hd_gpu_lane lanes[HD_MAX_LANES]; /* lane i has priority i % HD_PRIORITIES */
     size_t lane_count;
     hd_staging upload, download;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "gpu/tally.h"
 
 bool hd_flight_open(hd_flight *flight, hd_gpu *gpu, hd_finding *finding, hd_error *error)
 {
@@ -157,9 +158,13 @@ static bool enqueue_routine(hd_flight *flight, hd_error *error)
 static void enqueue_pass(hd_flight *flight)
 {
     hd_error cause;
+    hd_thread_tally = (hd_tally){0};
     flight->failed = flight->failed || !hd_gpus_working(flight->gpu->all, &flight->error) ||
                      (flight->on.pass == 0 && !preload(flight, &flight->error)) ||
                      !enqueue_routine(flight, &flight->error);
+    if (flight->on.pass == 0)
+        flight->work->warps =
+            hd_thread_tally.used_library ? (hd_warps){0} : hd_thread_tally.largest;
     break_unless(flight, HD_CUDA(&cause, cudaEventRecord, flight->ended, flight->on.lane->stream),
                  &cause);
 }

@@ -1,14 +1,16 @@
 #include "gpu/lane.h"
 
 #include "base/numbers.h"
+#include "gpu/tally.h"
 
 /* Eight such groups fill an SM. */
 enum { GROUP_THREADS = 256, GROUPS_PER_SM = 8 };
 
 bool hd_gpu_lane_open(hd_gpu_lane *lane, const hd_libraries *libraries, int stream_priority,
-                      int sm_count, hd_error *error)
+                      const struct cudaDeviceProp *device, hd_error *error)
 {
-    *lane = (hd_gpu_lane){.libraries = libraries, .sm_count = sm_count};
+    *lane = (hd_gpu_lane){
+        .libraries = libraries, .sm_count = device->multiProcessorCount, .device = device};
     return HD_CUDA(error, cudaStreamCreateWithPriority, &lane->stream, cudaStreamNonBlocking,
                    stream_priority) &&
            HD_CUDA(error, cudaMalloc, (void **)&lane->finding, sizeof *lane->finding) &&
@@ -33,11 +35,28 @@ void hd_gpu_lane_close(hd_gpu_lane *lane)
         (void)cudaStreamDestroy(lane->stream);
 }
 
+bool hd_gpu_lane_launch_grid(const hd_gpu_lane *lane, const void *kernel, void **args,
+                             uint32_t groups, uint32_t threads_per_group, size_t shared_bytes,
+                             hd_error *error)
+{
+    struct cudaFuncAttributes function;
+    if (!HD_CUDA(error, cudaFuncGetAttributes, &function, kernel))
+        return false;
+    const hd_grid_needs needs = {groups, threads_per_group, function.numRegs,
+                                 function.sharedSizeBytes + shared_bytes};
+    hd_warps warps;
+    if (!hd_refine_warps(lane->device, &needs, &warps, error))
+        return false;
+    if (warps.count > hd_thread_tally.largest.count)
+        hd_thread_tally.largest = warps;
+    const dim3 grid = {groups, 1, 1}, block = {threads_per_group, 1, 1};
+    return HD_CUDA(error, cudaLaunchKernel, kernel, grid, block, args, shared_bytes, lane->stream);
+}
+
 bool hd_gpu_lane_launch_groups(const hd_gpu_lane *lane, const void *kernel, void *args,
                                uint32_t groups, uint32_t threads_per_group, hd_error *error)
 {
-    const dim3 grid = {groups, 1, 1}, block = {threads_per_group, 1, 1};
-    return HD_CUDA(error, cudaLaunchKernel, kernel, grid, block, &args, 0, lane->stream);
+    return hd_gpu_lane_launch_grid(lane, kernel, &args, groups, threads_per_group, 0, error);
 }
 
 bool hd_gpu_lane_launch(const hd_gpu_lane *lane, const void *kernel, void *args, int64_t items,

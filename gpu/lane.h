@@ -13,13 +13,19 @@ typedef struct hd_gpu_lane {
     cusolverDnHandle_t cusolver;
     hd_finding *finding; /* on the device; the lane's launches use it in turn */
     int sm_count;
+    const struct cudaDeviceProp *device;
 } hd_gpu_lane;
 
 /* On the current device. After a failure the lane still needs closing. */
 bool hd_gpu_lane_open(hd_gpu_lane *lane, const hd_libraries *libraries, int stream_priority,
-                      int sm_count, hd_error *error);
+                      const struct cudaDeviceProp *device, hd_error *error);
 /* Accepts all zeros. */
 void hd_gpu_lane_close(hd_gpu_lane *lane);
+
+/* Starts any kernel, and adds its warps to the thread's tally. `args` point to its parameters. */
+bool hd_gpu_lane_launch_grid(const hd_gpu_lane *lane, const void *kernel, void **args,
+                             uint32_t groups, uint32_t threads_per_group, size_t shared_bytes,
+                             hd_error *error);
 
 bool hd_gpu_lane_launch_groups(const hd_gpu_lane *lane, const void *kernel, void *args,
                                uint32_t groups, uint32_t threads_per_group, hd_error *error);

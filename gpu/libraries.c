@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "gpu/tally.h"
 
 typedef struct symbol {
     const char *name;
@@ -45,6 +46,7 @@ static bool fail_in_library(const char *library, int status, bool lacks_memory,
 
 bool hd_cublas_ok(cublasStatus_t status, const char *function, hd_error *error)
 {
+    hd_thread_tally.used_library = true;
     return status == CUBLAS_STATUS_SUCCESS ||
            fail_in_library("cuBLAS", (int)status, status == CUBLAS_STATUS_ALLOC_FAILED, function,
                            error);
@@ -52,6 +54,7 @@ bool hd_cublas_ok(cublasStatus_t status, const char *function, hd_error *error)
 
 bool hd_cusolver_ok(cusolverStatus_t status, const char *function, hd_error *error)
 {
+    hd_thread_tally.used_library = true;
     return status == CUSOLVER_STATUS_SUCCESS ||
            fail_in_library("cuSOLVER", (int)status, status == CUSOLVER_STATUS_ALLOC_FAILED,
                            function, error);

@@ -1,9 +1,11 @@
 #include "gpu/listing.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "base/numbers.h"
-#include "gpu/status.h"
+#include "gpu/libraries.h"
+#include "gpu/tally.h"
 
 static bool count_devices(int *count, hd_error *error)
 {
@@ -37,7 +39,26 @@ static bool describe(int ordinal, hd_gpu_info *gpu, hd_error *error)
     struct cudaDeviceProp properties;
     if (!HD_CUDA(error, cudaGetDeviceProperties, &properties, ordinal))
         return false;
-    *gpu = (hd_gpu_info){.ordinal = ordinal, .memory = properties.totalGlobalMem};
+    const int capability = 10 * properties.major + properties.minor;
+    *gpu = (hd_gpu_info){.ordinal = ordinal,
+                         .memory = properties.totalGlobalMem,
+                         .capability = capability,
+                         .limits = hd_warp_limits_of(&properties),
+                         .most_group_threads = (uint32_t)properties.maxThreadsPerBlock,
+                         .shared_bytes = (uint32_t)properties.sharedMemPerMultiprocessor,
+                         .l2_bytes = (uint32_t)properties.l2CacheSize,
+                         .ecc = properties.ECCEnabled,
+                         .integrated = properties.integrated,
+                         .mig = strstr(properties.name, "MIG") != NULL, /* no property tells */
+                         .fp16 = capability >= 53,
+                         .bf16 = capability >= 80,
+                         .fp8 = capability >= 89,
+                         .tensor_cores = capability >= 70 && !strstr(properties.name, "GTX")};
+    int driver = 0;
+    (void)cudaDriverGetVersion(&driver);
+    (void)snprintf(gpu->libraries, sizeof gpu->libraries,
+                   "driver %d, CUDA %d, cuBLAS %d, cuSOLVER %d", driver, CUDART_VERSION,
+                   CUBLAS_VERSION, CUSOLVER_VERSION);
     format_uuid(&properties.uuid, gpu->uuid, sizeof gpu->uuid);
     (void)snprintf(gpu->pci, sizeof gpu->pci, "%04x:%02x:%02x.0", (uint16_t)properties.pciDomainID,
                    (uint8_t)properties.pciBusID, (uint8_t)properties.pciDeviceID);

@@ -6,6 +6,7 @@ gpu_module_ldflags = $(AM_LDFLAGS) -module -avoid-version -export-symbols-regex 
 noinst_LTLIBRARIES += gpu/libbase.la
 gpu_libbase_la_SOURCES = src/base/error.c src/base/pages.c src/base/text.c src/base/vector.c \
 	src/base/dtype.c src/base/view.c src/ops/copy_pair.c
+gpu_libbase_la_SOURCES += src/base/names.c src/base/occupancy.c
 
 # The host code, which the tests link with their double of CUDA too.
 noinst_LTLIBRARIES += gpu/libhost.la
@@ -42,6 +43,8 @@ gpu_libhost_la_SOURCES = \
 	gpu/staging.c \
 	gpu/staging.h \
 	gpu/status.h \
+	gpu/tally.c \
+	gpu/tally.h \
 	gpu/ops/cholesky.c \
 	gpu/ops/cholesky_kernels.h \
 	gpu/ops/copy.c \

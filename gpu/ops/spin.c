@@ -1,20 +1,15 @@
 #include "ops/spin.h"
 
+#include "base/occupancy.h"
 #include "gpu/ops/spin_kernels.h"
 #include "gpu/routines.h"
 
 #define PASS_S 0.02
 
-/* CUDA's limit on a group is the same on every GPU. */
-enum { WARP_THREADS = 32, MOST_GROUP_THREADS = 1024 };
-
 static bool spin(hd_gpu_call *on, hd_error *error)
 {
     const hd_spin_params *params = on->call->params;
-    const uint32_t threads = on->threads_per_group ? on->threads_per_group : WARP_THREADS;
-    if (threads > MOST_GROUP_THREADS)
-        return hd_fail(error, "threads_per_group is %u, but a work group has at most %d threads",
-                       threads, MOST_GROUP_THREADS);
+    const uint32_t threads = on->threads_per_group ? on->threads_per_group : HD_WARP_THREADS;
     const double left = params->seconds - (double)on->pass * PASS_S;
     uint64_t nanoseconds = left > 0 ? (uint64_t)(HD_MIN(left, PASS_S) * 1e9) : 0;
     on->again = left > PASS_S;

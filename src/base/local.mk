@@ -13,6 +13,8 @@ libcore_la_SOURCES += \
 	src/base/names.c \
 	src/base/names.h \
 	src/base/numbers.h \
+	src/base/occupancy.c \
+	src/base/occupancy.h \
 	src/base/pages.c \
 	src/base/pages.h \
 	src/base/paths.c \

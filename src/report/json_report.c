@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "report/occupancy.h"
 #include "report/report.h"
 #include "report/shares.h"
 
@@ -119,6 +120,7 @@ static void print_kernels(hd_json *json, const hd_report *report, size_t most)
             hd_json_text(json, "outcome", figures->failed ? "failed" : "skipped");
         hd_json_seconds(json, "start_s", figures->launches ? figures->start_s : NAN);
         hd_json_seconds(json, "end_s", figures->launches ? figures->end_s : NAN);
+        hd_json_occupancy(json, hd_occupancy_of_kernel(report->figures, report->order[i]));
         hd_json_close(json, '}');
     }
     hd_json_close(json, ']');

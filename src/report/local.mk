@@ -2,6 +2,8 @@ libcore_la_SOURCES += \
 	src/report/json.c \
 	src/report/json.h \
 	src/report/json_report.c \
+	src/report/occupancy.c \
+	src/report/occupancy.h \
 	src/report/op_reference.c \
 	src/report/op_reference.h \
 	src/report/packing.c \

@@ -121,6 +121,24 @@ static void count_for_op(hd_coordinator *coordinator, const hd_stage *stage,
     device->predicted_s += predicted_s;
 }
 
+/* Out of memory, the figure is left out. */
+static void note_warps(hd_coordinator *coordinator, uint32_t rank, const hd_completion *done)
+{
+    const hd_worker *worker = coordinator->worker;
+    const uint32_t kernel = worker->program->stages.items[done->stage].kernel;
+    hd_figures *figures = coordinator->figures;
+    if (!figures->occupancy)
+        figures->occupancy =
+            calloc(worker->program->graph->kernels.count, sizeof *figures->occupancy);
+    const double seconds = done->end_s - done->start_s;
+    if (!figures->occupancy || seconds < figures->occupancy[kernel].seconds)
+        return;
+    const hd_warps warps = {done->chain, done->stream, done->on_gpu};
+    figures->occupancy[kernel] = (hd_kernel_occupancy){
+        hd_occupancy_of(worker->crew->machine->shares[rank].gpus[done->lane].limits, warps),
+        seconds};
+}
+
 static void count_launch(hd_coordinator *coordinator, uint32_t rank, const hd_completion *done)
 {
     hd_figures *figures = coordinator->figures;
@@ -164,6 +182,8 @@ static void take_note(hd_coordinator *coordinator, uint32_t rank, const hd_compl
                              (hd_memory_sample){rank, (float)note->end_s, note->bytes});
     else if (note->outcome == HD_NOTE_SENT)
         hd_timeline_add(&figures->timeline, rank, note, 0);
+    else if (note->outcome == HD_NOTE_WARPS)
+        note_warps(coordinator, rank, note);
     else if (note->outcome == HD_NOTE_ROLL_CALL)
         *roll = (hd_roll){.called_s = note->end_s};
     else if (roll->count < HD_ROLL_LENGTH)

@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-#include "base/error.h"
+#include "base/occupancy.h"
 #include "ops/routine.h"
 
 /* One tile's bytes on this node, packed row-major. Launches may read a block at the same time,
@@ -37,6 +37,7 @@ struct hd_work {
 
     double start_s, end_s; /* the executor's answer, on hd_now()'s clock */
     uint8_t stream;        /* and on a GPU, which of its streams ran it */
+    hd_warps warps;        /* a GPU's, for the launch's main grid */
     /* Called once, from any thread, when the outputs are complete or the launch has failed
      * (`error` is then not NULL). The work is no longer the executor's after that. */
     void (*done)(hd_work *work, const hd_error *error);

@@ -18,6 +18,7 @@ bool hd_figures_init(hd_figures *figures, size_t kernels, uint32_t ranks)
 void hd_figures_clear(hd_figures *figures)
 {
     free(figures->kernels);
+    free(figures->occupancy);
     free(figures->ops.items);
     free(figures->ranks);
     free(figures->workers);

@@ -2,6 +2,7 @@
 #ifndef HD_RUN_FIGURES_H
 #define HD_RUN_FIGURES_H
 
+#include "base/occupancy.h"
 #include "run/timeline.h"
 
 /* Launches that only move data or order others count as busy time, and as nothing else. */
@@ -28,6 +29,12 @@ typedef struct hd_op_figures {
     hd_device_figures cpu, gpu;
     uint64_t fallbacks; /* launches that ran on the CPU although a GPU was asked for */
 } hd_op_figures;
+
+/* Of a kernel's longest GPU launch whose grid is known. With none, it has no warps. */
+typedef struct hd_kernel_occupancy {
+    hd_occupancy figures;
+    double seconds;
+} hd_kernel_occupancy;
 
 typedef struct hd_rank_figures {
     uint64_t launches;
@@ -61,7 +68,8 @@ typedef struct hd_figures {
     uint64_t launches;
     double accuracy_sum; /* over launches: the lesser of predicted and measured over the greater */
     hd_kernel_figures *kernels;
-    HD_VECTOR(hd_op_figures) ops; /* those that have had a launch */
+    hd_kernel_occupancy *occupancy; /* for each kernel; NULL until one has any */
+    HD_VECTOR(hd_op_figures) ops;   /* those that have had a launch */
     hd_rank_figures *ranks;
     hd_worker_figures *workers;
     HD_VECTOR(hd_memory_sample) memory;
@@ -84,5 +92,12 @@ typedef struct hd_time_split {
 } hd_time_split;
 
 hd_time_split hd_split_time(const hd_figures *figures, uint32_t rank, size_t threads);
+
+/* NULL where it is unknown. */
+static inline const hd_occupancy *hd_occupancy_of_kernel(const hd_figures *figures, uint32_t kernel)
+{
+    const hd_occupancy *known = figures->occupancy ? &figures->occupancy[kernel].figures : NULL;
+    return known && known->warps ? known : NULL;
+}
 
 #endif

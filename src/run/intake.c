@@ -213,6 +213,8 @@ static void retire_task(hd_crew *crew, hd_task *task)
 {
     hd_worker *worker = task->worker;
     hd_intake *intake = &worker->intake;
+    if (task->offloaded)
+        hd_note_warps(task);
     if (task->kind == HD_LAUNCH)
         intake->completions.items[intake->completions.count++] =
             (hd_completion){.ticket = task->launch.ticket,

@@ -103,6 +103,20 @@ void hd_notes_take(hd_worker *worker)
     }
 }
 
+void hd_note_warps(const hd_task *task)
+{
+    const hd_warps *warps = &task->offload->work.warps;
+    if (warps->count > 0 && warps->count <= UINT32_MAX && task->outcome == HD_RAN)
+        add_note(task->worker, (hd_completion){.outcome = HD_NOTE_WARPS,
+                                               .stage = task->launch.stage,
+                                               .chain = (uint32_t)warps->count,
+                                               .lane = task->lane,
+                                               .on_gpu = warps->measured,
+                                               .stream = warps->per_sm & 127U,
+                                               .start_s = task->start_s - task->worker->epoch_s,
+                                               .end_s = task->end_s - task->worker->epoch_s});
+}
+
 void hd_note_send_started(hd_task *task)
 {
     hd_notes *notes = &task->worker->notes;

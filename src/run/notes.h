@@ -9,6 +9,9 @@
 typedef enum hd_note_kind {
     HD_NOTE_MEMORY, /* `bytes` were in use at most, between the last such note and `end_s` */
     HD_NOTE_SENT,   /* `bytes` went to the rank in `stage` */
+    /* A launch of `stage` on the GPU in `lane` had `chain` warps, of which an SM holds `stream`.
+     * `on_gpu` says that they were measured. */
+    HD_NOTE_WARPS,
     /* A roll call lists the rank's unfinished launches. In the notes that follow it, `lane` of
      * the launches of `stage` are in that state. */
     HD_NOTE_ROLL_CALL,
@@ -53,6 +56,8 @@ void hd_notes_end(struct hd_worker *worker, double finished_s);
 /* Adds the notes that are due to the completions. */
 void hd_notes_take(struct hd_worker *worker);
 
+/* For a launch that was given to a GPU, before its completion. */
+void hd_note_warps(const struct hd_task *task);
 void hd_note_send_started(struct hd_task *task);
 void hd_note_send_ended(const struct hd_task *task);
 

@@ -4,7 +4,7 @@
 #ifndef HD_RUN_TOPOLOGY_H
 #define HD_RUN_TOPOLOGY_H
 
-#include "base/error.h"
+#include "base/occupancy.h"
 
 enum { HD_MAX_CPUS = 4096, HD_MAX_THREADS = 1024, HD_MAX_GPUS = 16 };
 
@@ -14,6 +14,13 @@ typedef struct hd_gpu_info {
     char pci[16]; /* "0000:3b:00.0" */
     char name[96];
     uint64_t memory;
+    int capability; /* 90 for compute capability 9.0 */
+    hd_warp_limits limits;
+    uint32_t most_group_threads;
+    uint32_t shared_bytes, l2_bytes; /* the first for each SM */
+    bool ecc, integrated, mig;
+    bool fp16, bf16, fp8, tensor_cores;
+    char libraries[80]; /* their versions, and the driver's */
 } hd_gpu_info;
 
 /* Plain bytes, so that it can be sent as it is. */

@@ -24,6 +24,16 @@ static void run_grid(const void *args)
         grid->kernel->run_thread(grid->args, index, count);
 }
 
+cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attr, const void *func)
+{
+    CD_ENTER_RUNTIME();
+    if (!func)
+        return cudaErrorInvalidDeviceFunction;
+    *attr = (struct cudaFuncAttributes){.maxThreadsPerBlock = MOST_GROUP_THREADS,
+                                        .numRegs = cd.registers};
+    return cudaSuccess;
+}
+
 cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void **args,
                              size_t sharedMem, cudaStream_t stream)
 {

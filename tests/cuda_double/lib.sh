@@ -20,3 +20,9 @@ have_gpu() {
     heddle topo --json >.topo.json
     grep -q '"uuid"' .topo.json
 }
+
+# expect_kernel ID PATTERN: that kernel's line of report.json matches.
+expect_kernel() {
+    grep -q "\"id\": \"$1\".*$2" report.json ||
+        fail "no $2 in $(grep "\"id\": \"$1\"" report.json)"
+}

@@ -52,3 +52,7 @@ TESTS += tests/gpu_double.sh tests/gpu_absent.sh tests/gpu_hardware.sh
 EXTRA_DIST += tests/cuda_double/lib.sh tests/gpu_double.sh tests/gpu_absent.sh tests/gpu_hardware.sh
 TESTS += tests/gpu_narrow.sh
 EXTRA_DIST += tests/gpu_narrow.sh
+
+check_PROGRAMS += tests/test_occupancy
+TESTS += tests/test_occupancy tests/gpu_occupancy.sh
+EXTRA_DIST += tests/gpu_occupancy.sh

@@ -74,7 +74,10 @@ static void start(void)
     const uint64_t devices = setting("CUDA_DOUBLE_DEVICES", 1);
     cd = (cd_machine){.device_count = (int)HD_MIN(devices, CUDA_DOUBLE_MAX_DEVICES),
                       .capability = (int)setting("CUDA_DOUBLE_CAPABILITY", 90),
-                      .memory = setting("CUDA_DOUBLE_MEMORY", (uint64_t)8 << 30)};
+                      .memory = setting("CUDA_DOUBLE_MEMORY", (uint64_t)8 << 30),
+                      .registers = (int)setting("CUDA_DOUBLE_REGISTERS", 32),
+                      .speed_percent = setting("CUDA_DOUBLE_SPEED", 0),
+                      .link_bytes_per_s = setting("CUDA_DOUBLE_LINK", 0)};
     seed = setting("CUDA_DOUBLE_SEED", 1);
     draws = 0;
     failing_call = parse_trigger(getenv("CUDA_DOUBLE_FAIL_CALL"));
@@ -213,17 +216,15 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device)
                                     .uuid.bytes = {(char)0xd0, [15] = (char)device},
                                     .totalGlobalMem = cd.memory,
                                     .multiProcessorCount = SM_COUNT,
+                                    .warpSize = 32,
+                                    .maxThreadsPerBlock = 1024,
+                                    .maxThreadsPerMultiProcessor = 2048,
+                                    .regsPerBlock = 64 << 10,
+                                    .regsPerMultiprocessor = 64 << 10,
+                                    .sharedMemPerBlock = 48 << 10,
+                                    .sharedMemPerBlockOptin = 227 << 10,
+                                    .sharedMemPerMultiprocessor = 228 << 10,
+                                    .reservedSharedMemPerBlock = 1 << 10,
                                     .pciBusID = 0xe0 + device};
-    return cudaSuccess;
-}
-
-cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attr, int device)
-{
-    CD_ENTER_RUNTIME();
-    if (!is_device(device))
-        return cudaErrorInvalidDevice;
-    if (attr != cudaDevAttrMultiProcessorCount)
-        cd_abort("device attribute %d is not modelled", (int)attr);
-    *value = SM_COUNT;
     return cudaSuccess;
 }
