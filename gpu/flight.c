@@ -87,7 +87,7 @@ static hd_progress gather_output(hd_flight *flight, uint32_t i, bool is_alone)
     hd_work *work = flight->work;
     if (i == 0 && flight->donated) {
         work->call.out[0].data = flight->donated->data;
-        return hd_inherit(flight->donated, work->out[0], &flight->error);
+        return HD_READY;
     }
     const unsigned access = work->fresh ? HD_WILL_WRITE : HD_WILL_WRITE | HD_NEEDS_VALUE;
     return hold(flight, (hd_request){work->out[i], work->out[i]->bytes, access, NULL, is_alone},
@@ -119,7 +119,9 @@ static hd_progress gather(hd_flight *flight, bool is_alone)
         if (progress != HD_READY)
             return progress;
     }
-    return HD_READY;
+    /* Last, so that a launch that finds no room has its inputs still, and can go to the CPU. */
+    return flight->donated ? hd_inherit(flight->donated, flight->work->out[0], &flight->error)
+                           : HD_READY;
 }
 
 static bool awaits_uploads(const hd_flight *flight)
@@ -174,7 +176,8 @@ bool hd_flight_try_start(hd_flight *flight, bool is_alone)
     const hd_progress progress = flight->failed ? HD_FAILED : gather(flight, is_alone);
     if (progress == HD_LATER)
         return false;
-    flight->failed = progress == HD_FAILED;
+    flight->failed = progress != HD_READY;
+    flight->work->lacks_room = progress == HD_NO_ROOM;
 
     hd_device_state *device = &flight->gpu->device;
     const hd_gpu_lane *lane = flight->on.lane;

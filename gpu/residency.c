@@ -96,7 +96,7 @@ static hd_progress fail_to_fit(const hd_gpu *gpu, size_t bytes, hd_error *error)
                   "%s: use a smaller tile, or the CPU",
                   hd_bytes_text(pool->used + bytes).text, gpu->info.ordinal, gpu->info.name,
                   hd_bytes_text(pool->budget).text, hd_bytes_text(gpu->info.memory).text);
-    return HD_FAILED;
+    return HD_NO_ROOM;
 }
 
 static hd_progress allocate(hd_gpu *gpu, const hd_request *request, cudaStream_t stream,

@@ -5,8 +5,9 @@
 
 #include "gpu/gpus.h"
 
-/* HD_LATER: ask again once a launch or a save has ended. */
-typedef enum hd_progress { HD_READY, HD_LATER, HD_FAILED } hd_progress;
+/* HD_LATER: ask again once a launch or a save has ended. HD_NO_ROOM: a failure, because the
+ * launch does not fit even by itself. */
+typedef enum hd_progress { HD_READY, HD_LATER, HD_FAILED, HD_NO_ROOM } hd_progress;
 
 enum {
     HD_NEEDS_VALUE = 1,

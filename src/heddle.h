@@ -357,6 +357,12 @@ HEDDLE_API const char *heddle_summary(heddle_graph *graph);
  * The text belongs to the context. */
 HEDDLE_API heddle_status heddle_topology(heddle *context, bool json, const char **text);
 
+/* Collective. The speeds of this rank's CPU and GPUs, and their crossovers, as a table or as JSON.
+ * They come from the cache unless it lacks them or `force` is set; measuring takes a few seconds.
+ * The text belongs to the context. */
+HEDDLE_API heddle_status heddle_calibrate(heddle *context, bool force, bool json,
+                                          const char **text);
+
 /* The reference for one op, or with NULL a list of all. The text belongs to the context. */
 HEDDLE_API heddle_status heddle_ops(heddle *context, const char *op, const char **text);
 

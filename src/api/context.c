@@ -2,9 +2,11 @@
 #include <string.h>
 
 #include "api/handles.h"
+#include "io/calibration_file.h"
 #include "ops/registry.h"
 #include "report/op_reference.h"
 #include "report/shares.h"
+#include "run/calibrator.h"
 
 const char *heddle_version(void)
 {
@@ -125,10 +127,32 @@ heddle_status heddle_topology(heddle *context, bool json, const char **text)
 {
     if (heddle_start(context) != HEDDLE_OK ||
         !hd_machine_share(&context->machine, &context->settings,
-                          context->settings.device != HD_DEVICE_CPU, &context->error))
+                          hd_device_of(&context->settings) != HD_DEVICE_CPU, &context->error))
         return context->error.status;
     return answer_into(context, json ? hd_print_shares_json : hd_print_shares, &context->machine,
                        text);
+}
+
+heddle_status heddle_calibrate(heddle *context, bool force, bool json, const char **text)
+{
+    hd_machine *machine = &context->machine;
+    hd_error *error = &context->error;
+    if (heddle_start(context) != HEDDLE_OK ||
+        !hd_machine_share(machine, &context->settings,
+                          hd_device_of(&context->settings) != HD_DEVICE_CPU, error))
+        return error->status;
+    hd_calibration *calibration = NULL;
+    bool ok = force || hd_calibration_find(hd_own_share(machine), &calibration, error);
+    if (ok && !calibration)
+        ok = machine->under_way
+                 ? hd_invalid(error, "nothing can be measured while a graph is running")
+                 : hd_machine_prepare(machine, true, error) &&
+                       hd_calibrate(machine, &context->settings, &calibration, error);
+    ok = hd_machine_agree(machine, ok, error) &&
+         answer_into(context, json ? hd_print_calibration_json : hd_print_calibration, calibration,
+                     text) == HEDDLE_OK;
+    free(calibration);
+    return hd_status(context, ok);
 }
 
 heddle_status heddle_ops(heddle *context, const char *op, const char **text)

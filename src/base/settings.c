@@ -11,6 +11,11 @@
 #include "base/text.h"
 
 const char *const hd_device_names[] = {"auto", "cpu", "gpu", NULL};
+static const char *const strategy_names[] = {"balanced", "performance", "memory", "compatible",
+                                             NULL};
+
+#define QUOTED(number) #number
+#define DEFAULT(number) " (default: " QUOTED(number) ")"
 
 typedef struct setting {
     const char *name, *form, *help;
@@ -39,6 +44,10 @@ static const setting table[] = {
      offsetof(hd_settings, checkpoint_interval), .most = 0},
     {"keep-going", NULL, "after a kernel fails, still run all that does not depend on it", FLAG,
      offsetof(hd_settings, keep_going), .most = 0},
+    {"strategy", "NAME", "balanced (default), performance, memory or compatible", CHOICE,
+     offsetof(hd_settings, strategy), .choices = strategy_names},
+    {"calibration-ms", "N", "the most that a calibration should take" DEFAULT(HD_CALIBRATION_MS),
+     COUNT, offsetof(hd_settings, calibration_ms), .most = 1 << 24},
 };
 
 static bool parse_count(const char *text, uint64_t most, uint64_t *count, hd_error *error)

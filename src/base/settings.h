@@ -8,6 +8,20 @@ typedef enum hd_device { HD_DEVICE_AUTO, HD_DEVICE_CPU, HD_DEVICE_GPU } hd_devic
 
 extern const char *const hd_device_names[];
 
+typedef enum hd_strategy {
+    HD_BALANCED,
+    HD_PERFORMANCE,
+    HD_LEAST_MEMORY,
+    HD_COMPATIBLE
+} hd_strategy;
+
+/* The defaults of the settings with these names. */
+#define HD_GPU_START_MS 500
+#define HD_CALIBRATION_MS 4000
+#define HD_GPU_MIN_ELEMENTS 1024
+#define HD_GPU_MIN_PRODUCT 102400
+#define HD_SPILL_PERCENT 80
+
 /* 0 leaves the choice to heddle. */
 typedef struct hd_settings {
     uint64_t threads;
@@ -18,7 +32,22 @@ typedef struct hd_settings {
     bool keep_going;
     double checkpoint_interval;
     char checkpoint[1024]; /* empty for none */
+    int strategy; /* an hd_strategy */
+    bool fixed_model;
+    uint64_t gpu_start_ms, calibration_ms;
+    uint64_t gpu_min_elements, gpu_min_product, spill_percent;
 } hd_settings;
+
+static inline uint64_t hd_or_default(uint64_t setting, uint64_t fallback)
+{
+    return setting ? setting : fallback;
+}
+
+/* With the strategy applied. */
+static inline hd_device hd_device_of(const hd_settings *settings)
+{
+    return settings->strategy == HD_COMPATIBLE ? HD_DEVICE_CPU : (hd_device)settings->device;
+}
 
 bool hd_settings_set(hd_settings *settings, const char *name, const char *value, hd_error *error);
 

@@ -5,7 +5,7 @@
 
 #include "cli/cli.h"
 
-enum { OUT, SET, INPUT, PLUGIN, REPORT, TRACE, QUIET, ORDER, JSON, HELP, OWN_OPTIONS };
+enum { OUT, SET, INPUT, PLUGIN, REPORT, TRACE, QUIET, ORDER, JSON, FORCE, HELP, OWN_OPTIONS };
 enum { MOST_OPTIONS = 64, FIRST_CODE = 256 };
 
 typedef struct option_entry {
@@ -25,6 +25,7 @@ static const option_entry own_options[] = {
     [QUIET] = {{"quiet", NULL, "print nothing but errors"}, RUN_OPTIONS},
     [ORDER] = {{"order", NULL, "print only the kernel ids, in dependency order"}, ORDER_OPTION},
     [JSON] = {{"json", NULL, "print JSON"}, JSON_OPTION},
+    [FORCE] = {{"force", NULL, "measure again, whatever the cache holds"}, FORCE_OPTION},
     [HELP] = {{"help", NULL, "show this help"}, ~0U},
 };
 
@@ -81,6 +82,8 @@ static void take_option(size_t index, const char *value, heddle *context, argume
         given->order = true;
     else if (index == JSON)
         given->json = true;
+    else if (index == FORCE)
+        given->force = true;
     else if (index == HELP)
         given->help = true;
     else if (option_at(index, &entry) &&

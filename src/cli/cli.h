@@ -13,6 +13,7 @@ enum {
     SETTING_OPTIONS = 4,
     ORDER_OPTION = 8,
     JSON_OPTION = 16,
+    FORCE_OPTION = 1024,
     PLUGIN_OPTION = 1024
 };
 
@@ -22,7 +23,7 @@ typedef struct arguments {
     const char **params, **inputs, **reports;
     size_t report_count;
     const char *trace;
-    bool order, json, quiet, help;
+    bool force, order, json, quiet, help;
     char complaint[1200]; /* empty for a good command line */
 } arguments;
 
@@ -33,7 +34,7 @@ typedef struct command {
     heddle_status (*run)(heddle *context, const arguments *given);
 } command;
 
-extern const command run_command, check_command, topo_command, ops_command;
+extern const command run_command, check_command, calibrate_command, topo_command, ops_command;
 
 /* Settings go straight into the context. False, with a complaint, for a bad command line. */
 bool parse_arguments(const command *chosen, int argc, char **argv, heddle *context,

@@ -1,6 +1,7 @@
 heddle_SOURCES += \
 	src/cli/arguments.c \
 	src/cli/blas_pool.c \
+	src/cli/calibrate.c \
 	src/cli/check.c \
 	src/cli/cli.h \
 	src/cli/main.c \

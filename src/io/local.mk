@@ -1,4 +1,6 @@
 libcore_la_SOURCES += \
+	src/io/calibration_file.c \
+	src/io/calibration_file.h \
 	src/io/content.c \
 	src/io/content.h \
 	src/io/csv.c \

@@ -3,11 +3,20 @@
 #include <cblas.h>
 #include <pthread.h>
 #include <stdbool.h>
+#include <string.h>
 #include <strings.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t seat_freed = PTHREAD_COND_INITIALIZER;
 static int holders, program_threads, callers;
+
+hd_text hd_blas_version(void)
+{
+    const char *config = openblas_get_config(), *number = config + strcspn(config, "0123456789");
+    hd_text version = {""};
+    hd_text_add(&version, "OpenBLAS %.*s", (int)strcspn(number, " "), number);
+    return version;
+}
 
 const char *hd_blas_kernels(void)
 {

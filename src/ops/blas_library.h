@@ -2,6 +2,11 @@
 #ifndef HD_OPS_BLAS_LIBRARY_H
 #define HD_OPS_BLAS_LIBRARY_H
 
+#include "base/text.h"
+
+/* "OpenBLAS 0.3.21" */
+hd_text hd_blas_version(void);
+
 /* The name of the kernels that OpenBLAS chose for this CPU. */
 const char *hd_blas_kernels(void);
 

@@ -258,7 +258,7 @@ bool hd_tile_graph(const hd_graph *graph, const uint32_t *order, const hd_setup 
                            .graph = graph,
                            .tile = setup->tile,
                            .error = error},
-              .device = (hd_device)setup->settings->device,
+              .device = hd_device_of(setup->settings),
               .notes = hd_table(graph->arrays.count, sizeof *p.notes),
               .grids = hd_table(graph->arrays.count, sizeof *p.grids),
               .tokens = hd_table(graph->arrays.count, sizeof *p.tokens)};

@@ -2,6 +2,8 @@ libcore_la_SOURCES += \
 	src/plan/blueprint.c \
 	src/plan/blueprint.h \
 	src/plan/budget.c \
+	src/plan/calibration.c \
+	src/plan/calibration.h \
 	src/plan/cluster.h \
 	src/plan/commands.h \
 	src/plan/cost.h \

@@ -28,7 +28,7 @@ bool hd_crew_init(hd_crew *crew, hd_machine *machine)
     return true;
 }
 
-static void clear_dispatch(hd_dispatch *dispatch)
+void hd_dispatch_clear(hd_dispatch *dispatch)
 {
     hd_launch_clear(&dispatch->launch);
     free(dispatch->work.call.in);
@@ -40,7 +40,7 @@ bool hd_dispatch_reserve(hd_dispatch *dispatch, uint32_t tiles)
 {
     if (tiles < dispatch->launch.capacity)
         return true;
-    clear_dispatch(dispatch);
+    hd_dispatch_clear(dispatch);
     if (!hd_launch_init(&dispatch->launch, tiles))
         return false;
     const size_t count = 2 * (size_t)dispatch->launch.capacity;
@@ -48,7 +48,7 @@ bool hd_dispatch_reserve(hd_dispatch *dispatch, uint32_t tiles)
     dispatch->work.in = aligned_alloc(HD_CACHE_LINE, count * sizeof(hd_block *));
     if (dispatch->work.call.in && dispatch->work.in)
         return true;
-    clear_dispatch(dispatch);
+    hd_dispatch_clear(dispatch);
     return false;
 }
 
@@ -56,13 +56,13 @@ void hd_crew_clear(hd_crew *crew)
 {
     for (uint32_t thread = 0; thread < crew->threads; thread++) {
         hd_cpu_executor_clear(&crew->lanes[thread].cpu);
-        clear_dispatch(&crew->lanes[thread].dispatch);
+        hd_dispatch_clear(&crew->lanes[thread].dispatch);
     }
     for (size_t i = 0; i < crew->task_slabs.count; i++) {
         hd_task *slab = crew->task_slabs.items[i];
         for (hd_task *task = slab; task < slab + HD_RECORDS_PER_SLAB; task++) {
             if (task->offload)
-                clear_dispatch(task->offload);
+                hd_dispatch_clear(task->offload);
             free(task->offload);
         }
         free(slab);

@@ -66,6 +66,7 @@ bool hd_stock_buffers(hd_crew *crew);
 
 /* Gives a dispatch room for launches of this many reads or writes. False when out of memory. */
 bool hd_dispatch_reserve(hd_dispatch *dispatch, uint32_t tiles);
+void hd_dispatch_clear(hd_dispatch *dispatch);
 
 static inline hd_lane *hd_shared_lane(const hd_crew *crew)
 {

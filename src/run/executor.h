@@ -38,6 +38,7 @@ struct hd_work {
     double start_s, end_s; /* the executor's answer, on hd_now()'s clock */
     uint8_t stream;        /* and on a GPU, which of its streams ran it */
     hd_warps warps;        /* a GPU's, for the launch's main grid */
+    bool lacks_room;       /* it failed for want of GPU memory, and has changed no tile */
     /* Called once, from any thread, when the outputs are complete or the launch has failed
      * (`error` is then not NULL). The work is no longer the executor's after that. */
     void (*done)(hd_work *work, const hd_error *error);

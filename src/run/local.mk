@@ -1,6 +1,8 @@
 libcore_la_SOURCES += \
 	src/run/blacs.h \
 	src/run/buffer.h \
+	src/run/calibrator.c \
+	src/run/calibrator.h \
 	src/run/channel.h \
 	src/run/clocks.c \
 	src/run/clocks.h \
@@ -38,6 +40,8 @@ libcore_la_SOURCES += \
 	src/run/machine.h \
 	src/run/notes.c \
 	src/run/notes.h \
+	src/run/measure.c \
+	src/run/measure.h \
 	src/run/outputs.c \
 	src/run/outputs.h \
 	src/run/pool.c \
@@ -57,5 +61,7 @@ libcore_la_SOURCES += \
 	src/run/timeline.h \
 	src/run/timesheet.h \
 	src/run/topology.h \
+	src/run/trial.c \
+	src/run/trial.h \
 	src/run/worker.c \
 	src/run/worker.h

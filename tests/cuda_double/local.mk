@@ -56,3 +56,7 @@ EXTRA_DIST += tests/gpu_narrow.sh
 check_PROGRAMS += tests/test_occupancy
 TESTS += tests/test_occupancy tests/gpu_occupancy.sh
 EXTRA_DIST += tests/gpu_occupancy.sh
+
+check_PROGRAMS += tests/test_calibration
+TESTS += tests/test_calibration tests/calibrate.sh
+EXTRA_DIST += tests/calibrate.sh

@@ -217,6 +217,8 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device)
                                     .totalGlobalMem = cd.memory,
                                     .multiProcessorCount = SM_COUNT,
                                     .warpSize = 32,
+                                    .major = cd.capability / 10,
+                                    .minor = cd.capability % 10,
                                     .maxThreadsPerBlock = 1024,
                                     .maxThreadsPerMultiProcessor = 2048,
                                     .regsPerBlock = 64 << 10,

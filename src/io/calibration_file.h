@@ -1,0 +1,15 @@
+#ifndef HD_IO_CALIBRATION_FILE_H
+#define HD_IO_CALIBRATION_FILE_H
+
+#include <stdio.h>
+
+#include "plan/calibration.h"
+
+/* Reads what hd_print_calibration_json() wrote. After a failure `calibration` is undefined. */
+bool hd_calibration_read(const char *path, hd_calibration *calibration, hd_error *error);
+
+/* Each takes an hd_calibration. */
+void hd_print_calibration_json(FILE *file, const void *calibration);
+void hd_print_calibration(FILE *file, const void *calibration);
+
+#endif
