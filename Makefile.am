@@ -21,7 +21,9 @@ libcore_la_LIBADD = $(OPENBLAS_LIBS) $(LAPACKE_LIBS) $(MPI_LIBS) $(HWLOC_LIBS) $
 lib_LTLIBRARIES = libheddle.la
 libheddle_la_SOURCES =
 libheddle_la_LIBADD = libcore.la
-libheddle_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 -no-undefined
+# GCC exports a function with target_clones whatever its visibility.
+libheddle_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 -no-undefined \
+	-export-symbols-regex '^heddle_'
 
 # Linked with the archive, so that it runs from the build tree without a libtool script.
 bin_PROGRAMS = heddle

@@ -119,9 +119,9 @@ expect_message 'kernel "b"'
 expect_no_family "another kernel's failure"
 
 job '"id": "a", "argv": ["sh", "family.sh"]'
-set -m # or the shell would have a command in the background ignore SIGINT
+set -m # so that heddle has a process group, as it has in a terminal
 for signal in INT KILL; do
-    "${run[@]}" &
+    env --default-signal=INT "${run[@]}" &
     soon test -e jobs/ids
     kill -$signal -- -$!
     if wait $!; then fail "the run survived SIG$signal"; fi

@@ -21,9 +21,10 @@ static bool matrix_shape(heddle_call *call)
 static bool write_indices(heddle_call *call)
 {
     const heddle_tile *out = call->out;
-    for (int64_t i = 0; i < out->size; i++)
-        ((double *)out->data)[i] = (double)((out->origin[0] + i / out->shape[1]) * COLUMNS +
-                                            out->origin[1] + i % out->shape[1]);
+    double *next = out->data;
+    for (int64_t i = out->origin[0]; i < out->origin[0] + out->shape[0]; i++)
+        for (int64_t j = out->origin[1]; j < out->origin[1] + out->shape[1]; j++)
+            *next++ = (double)(i * COLUMNS + j);
     return true;
 }
 

@@ -24,10 +24,11 @@ static bool speaks(heddle *context)
 
 static void print_failure(const char *lines)
 {
-    for (const char *line = lines, *end = NULL; !end || *end; line = end + 1) {
-        end = strchrnul(line, '\n');
-        (void)fprintf(stderr, "heddle: %.*s\n", (int)(end - line), line);
-    }
+    do {
+        const size_t length = strcspn(lines, "\n");
+        (void)fprintf(stderr, "heddle: %.*s\n", (int)length, lines);
+        lines += length;
+    } while (*lines++);
 }
 
 static heddle_status run_chosen(const command *chosen, int argc, char **argv, heddle *context)
