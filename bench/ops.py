@@ -94,6 +94,21 @@ GENERATORS = [
 ELEMENTWISE = [
     Row("add", LENGTHS, vectors(2), op("add"), np.add),
     Row("mul", LENGTHS, vectors(2), op("mul"), np.multiply),
+    *(Row(name, LENGTHS, vectors(2), op(name), theirs) for name, theirs in {
+        "sub": np.subtract, "div": np.divide, "pow": np.power, "maximum": np.maximum,
+        "minimum": np.minimum, "less": np.less, "greater": np.greater, "equal": np.equal}.items()),
+    Row("where", LENGTHS, vectors(3), op("where"), np.where),
+    *(Row(name, LENGTHS, vectors(1), op(name), theirs) for name, theirs in {
+        "neg": np.negative, "abs": np.abs, "exp": np.exp, "log": np.log, "sqrt": np.sqrt,
+        "sin": np.sin, "cos": np.cos, "tanh": np.tanh, "relu": partial(np.maximum, 0),
+        "sigmoid": scipy.special.expit, "gelu": lambda a: a * scipy.special.ndtr(a),
+        "isnan": np.isnan, "sum": np.sum, "mean": np.mean, "max": np.max, "min": np.min}.items()),
+    Row("prod", LENGTHS, lambda n: [1 + uniform(n) / n], op("prod"), np.prod),
+    Row("sum of rows", (64, 4096), squares(1), op("sum", axis=0), partial(np.sum, axis=0)),
+    Row("softmax", (64, 4096), squares(1), op("softmax"), partial(scipy.special.softmax, axis=-1)),
+    Row("fused sum(sigmoid(a+b)*c)", (1000, 1 << 25), vectors(3, np.float32),
+        lambda g, a, b, c: g("sum", g("mul", g("sigmoid", g("add", a, b)), c)),
+        lambda a, b, c: np.sum(1 / (1 + np.exp(-(a + b))) * c)),
 ]
 
 

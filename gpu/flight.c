@@ -149,9 +149,9 @@ static bool enqueue_routine(hd_flight *flight, hd_error *error)
     flight->has_run = true;
     flight->on.again = false;
     if (!flight->routine->judge)
-        return flight->routine->enqueue(&flight->on, error);
+        return hd_gpu_perform(flight->routine, &flight->on, error);
     return HD_CUDA(error, cudaMemsetAsync, lane->finding, 0xff, bytes, lane->stream) &&
-           flight->routine->enqueue(&flight->on, error) &&
+           hd_gpu_perform(flight->routine, &flight->on, error) &&
            HD_CUDA(error, cudaMemcpyAsync, flight->finding, lane->finding, bytes,
                    cudaMemcpyDeviceToHost, lane->stream);
 }

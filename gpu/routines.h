@@ -37,7 +37,9 @@ typedef struct hd_gpu_routine {
     X(hd_gpu_convolve)                                                                             \
     X(hd_gpu_distance)                                                                             \
     X(hd_gpu_narrow_product)                                                                       \
+    X(hd_gpu_map)                                                                                  \
     X(hd_gpu_product)                                                                              \
+    X(hd_gpu_reduce)                                                                               \
     X(hd_gpu_gather_rows)                                                                          \
     X(hd_gpu_lu_panel)                                                                             \
     X(hd_gpu_measure)                                                                              \
@@ -57,6 +59,9 @@ const hd_gpu_routine *hd_gpu_routine_find(const hd_routine *routine);
 /* Makes the lane's libraries load their code and take their workspaces now, and not within the
  * first launch's time. */
 bool hd_gpu_routines_warm(const hd_gpu_lane *lane, hd_error *error);
+
+/* Enqueues the routine, and after its last pass the call's epilogue if it has one. */
+bool hd_gpu_perform(const hd_gpu_routine *routine, hd_gpu_call *on, hd_error *error);
 
 /* What routines share. */
 

@@ -3,4 +3,6 @@ EXTRA_DIST += \
 	jobs/lu.json \
 	jobs/solve.json \
 	jobs/matmul.json \
+	jobs/mlp.json \
+	jobs/priorities.json \
 	jobs/regression.json

@@ -12,6 +12,7 @@ tests_test_ops_SOURCES = \
 	tests/ops/elementwise.c \
 	tests/ops/systems.c \
 	tests/ops/factors.c \
+	tests/ops/fusion.c \
 	tests/ops/generators.c \
 	tests/ops/harness.c \
 	tests/ops/harness.h \
@@ -53,6 +54,8 @@ tests_test_sink_SOURCES = tests/test_sink.c tests/arrays.c
 check_PROGRAMS += tests/test_async
 TESTS += tests/test_async tests/ranks_api.sh
 EXTRA_DIST += tests/ranks_api.sh
+TESTS += tests/fusion.sh
+EXTRA_DIST += tests/fusion.sh
 
 check_PROGRAMS += tests/test_user_ops
 user_code_scripts = tests/exec.sh tests/examples.sh tests/gpu_plugin.sh

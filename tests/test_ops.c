@@ -47,6 +47,7 @@ Suite *test_suite(void)
     add_shape_tests(suite);
     add_narrow_tests(suite);
     add_elementwise_tests(suite);
+    add_fusion_tests(suite);
     add_product_tests(suite);
     add_distance_tests(suite);
     add_convolution_tests(suite);

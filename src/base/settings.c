@@ -42,6 +42,8 @@ static const setting table[] = {
     {"checkpoint-interval", "SECONDS",
      "time between them (default: 60, or 20 times what one takes)", SECONDS,
      offsetof(hd_settings, checkpoint_interval), .most = 0},
+    {"no-fuse", NULL, "give each elementwise kernel a pass of its own", FLAG,
+     offsetof(hd_settings, no_fuse), .most = 0},
     {"keep-going", NULL, "after a kernel fails, still run all that does not depend on it", FLAG,
      offsetof(hd_settings, keep_going), .most = 0},
     {"strategy", "NAME", "balanced (default), performance, memory or compatible", CHOICE,

@@ -30,6 +30,7 @@ typedef struct hd_settings {
     uint64_t patience;
     int device; /* an hd_device */
     bool keep_going;
+    bool no_fuse;
     double checkpoint_interval;
     char checkpoint[1024]; /* empty for none */
     int strategy; /* an hd_strategy */

@@ -230,4 +230,5 @@ const hd_op hd_conv2d_op = {
     .flops = conv2d_flops,
     .needs = need_conv2d_tiles,
     .lower = lower_conv2d,
+    .takes_epilogue = true,
 };

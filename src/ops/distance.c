@@ -159,4 +159,5 @@ const hd_op hd_cdist_op = {
     .flops = cdist_flops,
     .needs = need_cdist_tiles,
     .lower = lower_cdist,
+    .takes_epilogue = true,
 };

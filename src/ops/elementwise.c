@@ -1,165 +1,148 @@
-/* Arithmetic on matching elements, with broadcasting: add and mul. */
-#include "ops/elementwise.h"
-
+/* The ops on matching elements, with broadcasting. Each is a few steps of a recipe. */
 #include "ops/family.h"
-#include "ops/loops.h"
-
-/* An input either moves with the output along a run, or stands still. */
-typedef struct run {
-    int64_t length, left_step, right_step;
-} run;
-
-typedef void binary_loop(void *out, const void *left, const void *right, run along);
-
-/* Constant steps let each of the three cases be vectorised. */
-#define DEFINE_LOOP(function, type, expression)                                                    \
-    HD_FORMULA void function##_by(void *out, const void *left, const void *right, run along)       \
-    {                                                                                              \
-        _Pragma("omp simd") for (int64_t i = 0; i < along.length; i++)                             \
-        {                                                                                          \
-            const type a = ((const type *)left)[i * along.left_step];                              \
-            const type b = ((const type *)right)[i * along.right_step];                            \
-            ((type *)out)[i] = expression;                                                         \
-        }                                                                                          \
-    }                                                                                              \
-    HD_VECTORISED static void function(void *out, const void *left, const void *right, run along)  \
-    {                                                                                              \
-        if (along.left_step == along.right_step)                                                   \
-            function##_by(out, left, right, (run){along.length, 1, 1});                            \
-        else if (along.left_step)                                                                  \
-            function##_by(out, left, right, (run){along.length, 1, 0});                            \
-        else                                                                                       \
-            function##_by(out, left, right, (run){along.length, 0, 1});                            \
-    }
-
-#define DEFINE_LOOPS(name, expression)                                                             \
-    DEFINE_LOOP(loop_f64_##name, double, expression)                                               \
-    DEFINE_LOOP(loop_f32_##name, float, expression)
-HD_BINARY_FORMULAS(DEFINE_LOOPS)
-
-#define LIST_LOOPS(name, expression)                                                               \
-    {[HEDDLE_F64] = loop_f64_##name, [HEDDLE_F32] = loop_f32_##name},
-static binary_loop *const loops[HD_BINARY_COUNT][2] = {HD_BINARY_FORMULAS(LIST_LOOPS)};
-
-/* Joins as many of the last axes as it can into one run, and gives the number that are left. */
-static int join_axes(const hd_view *out, const hd_view *in, run *along)
-{
-    *along = (run){.length = 1};
-    for (int axis = out->shape.ndim - 1; axis >= 0; axis--) {
-        if (out->shape.dim[axis] == 1)
-            continue;
-        const int64_t left = in[0].stride[axis], right = in[1].stride[axis];
-        if (along->length == 1)
-            *along = (run){1, left != 0, right != 0};
-        if (out->stride[axis] != along->length || left != along->left_step * along->length ||
-            right != along->right_step * along->length)
-            return axis + 1;
-        along->length *= out->shape.dim[axis];
-    }
-    return 0;
-}
-
-static bool binary(const hd_call *call, hd_error *error)
-{
-    (void)error;
-    const hd_view *out = call->out;
-    if (hd_shape_size(&out->shape) == 0)
-        return true;
-    const hd_view in[] = {hd_broadcast_view(&call->in[0], &out->shape, 0),
-                          hd_broadcast_view(&call->in[1], &out->shape, 0)};
-    run along;
-    const int axes = join_axes(out, in, &along);
-    binary_loop *loop = loops[call->flags][out->dtype];
-    int64_t index[HEDDLE_MAX_DIMS] = {0};
-    do {
-        loop(hd_view_at(out, index, axes), hd_view_at(&in[0], index, axes),
-             hd_view_at(&in[1], index, axes), along);
-    } while (hd_index_next(index, &out->shape, axes));
-    return true;
-}
-
-const hd_routine hd_binary_routine = {.name = "binary", .cpu = binary, .streams = true};
-
-typedef struct binary_stage {
-    hd_grid in[2], out;
-    hd_binary formula;
-    uint32_t reuse;
-} binary_stage;
-
-static void binary_rule(const void *params, uint32_t chain, uint32_t step, hd_launch *launch)
-{
-    (void)step;
-    const binary_stage *stage = params;
-    const hd_layout *layout = stage->out.layout;
-    const int ndim = layout->shape.ndim;
-    int64_t position[HEDDLE_MAX_DIMS];
-    hd_tile_position(layout, chain, position);
-    launch->routine = &hd_binary_routine;
-    launch->flags = stage->formula;
-    launch->reuse = stage->reuse;
-    launch->flops = hd_tile_elements(layout, position);
-    for (int i = 0; i < 2; i++)
-        hd_launch_read(launch,
-                       hd_tile_at(stage->in[i], position + ndim - stage->in[i].layout->shape.ndim));
-    hd_launch_write(launch, hd_tile_of(stage->out, chain));
-    if (ndim >= 2)
-        hd_launch_home(launch, layout, (hd_place){position[ndim - 2], position[ndim - 1]});
-}
+#include "ops/fusion.h"
+#include "ops/lowering.h"
 
 static bool keeps_symmetry(const hd_array *array)
 {
     return array->symmetric || array->shape.ndim == 0;
 }
 
-static bool infer_binary(const hd_graph *graph, const hd_kernel *kernel, hd_array *results,
-                         hd_error *error)
+static bool infer_matching(const hd_graph *graph, const hd_kernel *kernel, hd_array *results,
+                           hd_error *error)
 {
-    const hd_array *a = hd_input(graph, kernel, 0), *b = hd_input(graph, kernel, 1);
-    hd_shape shape;
-    if (!hd_broadcast_shapes(&a->shape, &b->shape, &shape))
-        return hd_invalid(error, "the shapes %s and %s cannot be broadcast together",
-                          hd_shape_text(&a->shape).text, hd_shape_text(&b->shape).text);
+    hd_shape shape = {0};
+    bool symmetric = true;
+    for (uint32_t i = 0; i < kernel->input_count; i++) {
+        const hd_array *input = hd_input(graph, kernel, i);
+        if (!hd_broadcast_shapes(&shape, &input->shape, &shape))
+            return hd_invalid(error, "the shapes %s and %s cannot be broadcast together",
+                              hd_shape_text(&shape).text, hd_shape_text(&input->shape).text);
+        symmetric &= keeps_symmetry(input);
+    }
     results->dtype = hd_promoted_dtype(graph, kernel);
-    results->symmetric = shape.ndim == 2 && keeps_symmetry(a) && keeps_symmetry(b);
+    results->symmetric = symmetric && shape.ndim == 2;
     return hd_shape_make((size_t)shape.ndim, shape.dim, &results->shape, error);
+}
+
+/* The condition has no say in the dtype. */
+static bool infer_where(const hd_graph *graph, const hd_kernel *kernel, hd_array *results,
+                        hd_error *error)
+{
+    const hd_kernel choices = {.inputs = kernel->inputs + 1, .input_count = 2};
+    const bool ok = infer_matching(graph, kernel, results, error);
+    results->dtype = hd_promoted_dtype(graph, &choices);
+    return ok;
 }
 
 static void need_result_tiling(const hd_lowering *lowering, hd_need *needs)
 {
-    const hd_array *result = hd_lowered_result(lowering);
-    for (uint32_t i = 0; i < lowering->kernel->input_count; i++) {
-        const int ndim = hd_lowered_input(lowering, i)->shape.ndim;
-        needs[i] = (hd_need){.dtype = result->dtype};
-        for (int axis = 0; axis < ndim; axis++)
-            needs[i].extents.of[axis] = lowering->wish.of[result->shape.ndim - ndim + axis];
-    }
+    hd_need_group(lowering, &lowering->wish, needs);
 }
 
-static bool lower_binary(const hd_lowering *lowering, hd_binary formula)
+static bool lower_group(const hd_lowering *lowering)
 {
-    if (!hd_new_result(lowering, &lowering->wish))
-        return false;
-    binary_stage stage = {
-        {lowering->inputs[0], lowering->inputs[1]}, lowering->results[0], formula, HD_NONE};
-    /* The later of two inputs is the likelier to have no other reader. */
-    for (uint32_t i = 0; i < 2; i++)
-        if (hd_shape_equal(&stage.in[i].layout->shape, &stage.out.layout->shape) &&
-            (stage.reuse == HD_NONE || stage.in[1].first_tile > stage.in[0].first_tile))
-            stage.reuse = i;
-    return HD_ADD_STAGE(lowering, stage, .rule = binary_rule,
-                        .chains = stage.out.layout->tile_count, .most_tiles = 2);
+    hd_recipe recipe;
+    const hd_mapping mapping = hd_group_mapping(lowering, &lowering->wish, &recipe);
+    hd_grid values;
+    return hd_map(lowering, &mapping, &values) && hd_deliver_result(lowering, values);
 }
 
-#define BINARY_OP(name, formula, help)                                                             \
-    static bool lower_##name(const hd_lowering *lowering)                                          \
-    {                                                                                              \
-        return lower_binary(lowering, formula);                                                    \
-    }                                                                                              \
+#define POINTWISE(name, inputs, count, shape_rule, help, ...)                                      \
+    static const hd_pointwise name##_steps = {HD_COUNT(((hd_step[]){__VA_ARGS__})),                \
+                                              {__VA_ARGS__}};                                      \
     const hd_op hd_##name##_op = {                                                                 \
-        .signature = {#name, "A, B", help, 2, 2, .infer = infer_binary},                           \
+        .signature = {#name, inputs, help, count, count, .infer = (shape_rule)},                   \
         .needs = need_result_tiling,                                                               \
-        .lower = lower_##name,                                                                     \
+        .lower = lower_group,                                                                      \
+        .pointwise = &name##_steps,                                                                \
     }
+#define UNARY(name, help, ...) POINTWISE(name, "A", 1, infer_matching, help, __VA_ARGS__)
+#define BINARY(name, help, ...) POINTWISE(name, "A, B", 2, infer_matching, help, __VA_ARGS__)
 
-BINARY_OP(add, HD_BINARY_ADD, "A + B for each element, with broadcasting");
-BINARY_OP(mul, HD_BINARY_MUL, "A * B for each element, with broadcasting");
+enum { A, B, C, FIRST = HD_FIRST_STEP, SECOND, THIRD };
+
+BINARY(add, "A + B", {HD_BINARY_ADD, {A, B}});
+BINARY(sub, "A - B", {HD_BINARY_SUB, {A, B}});
+BINARY(mul, "A * B", {HD_BINARY_MUL, {A, B}});
+BINARY(div, "A / B", {HD_BINARY_DIV, {A, B}});
+BINARY(pow, "A to the power of B", {HD_BINARY_POW, {A, B}});
+BINARY(maximum, "the greater of A and B, or NaN if either is", {HD_BINARY_MAXIMUM, {A, B}});
+BINARY(minimum, "the lesser of A and B, or NaN if either is", {HD_BINARY_MINIMUM, {A, B}});
+BINARY(less, "1 where A < B, and else 0", {HD_BINARY_LESS, {A, B}});
+BINARY(greater, "1 where A > B, and else 0", {HD_BINARY_GREATER, {A, B}});
+BINARY(equal, "1 where A = B, and else 0", {HD_BINARY_EQUAL, {A, B}});
+POINTWISE(where, "condition, A, B", 3, infer_where, "A where the condition is not 0, and else B",
+          {HD_WHERE, {A, B, C}});
+UNARY(neg, "-A", {HD_UNARY_NEG, {A}});
+UNARY(abs, "the absolute value", {HD_UNARY_ABS, {A}});
+UNARY(exp, "e to the power of A", {HD_UNARY_EXP, {A}});
+UNARY(log, "the natural logarithm", {HD_UNARY_LOG, {A}});
+UNARY(sqrt, "the square root", {HD_UNARY_SQRT, {A}});
+UNARY(sin, "the sine", {HD_UNARY_SIN, {A}});
+UNARY(cos, "the cosine", {HD_UNARY_COS, {A}});
+UNARY(tanh, "the hyperbolic tangent", {HD_UNARY_TANH, {A}});
+UNARY(relu, "maximum(A, 0)", {HD_UNARY_RELU, {A}});
+UNARY(sigmoid, "1 / (1 + exp(-A))", {HD_UNARY_NEG, {A}}, {HD_UNARY_EXP, {FIRST}},
+      {HD_UNARY_SIGMOID_END, {SECOND}});
+/* 1 + erf would lose all its digits far below 0, and erfc loses none. */
+UNARY(gelu, "A (1 + erf(A / sqrt(2))) / 2", {HD_UNARY_GELU_START, {A}}, {HD_UNARY_ERFC, {FIRST}},
+      {HD_BINARY_GELU_END, {A, SECOND}});
+UNARY(isnan, "1 where A is NaN, and else 0", {HD_UNARY_ISNAN, {A}});
+BINARY(fused_add_sigmoid, "sigmoid(A + B)", {HD_BINARY_ADD, {A, B}}, {HD_UNARY_NEG, {FIRST}},
+       {HD_UNARY_EXP, {SECOND}}, {HD_UNARY_SIGMOID_END, {THIRD}});
+BINARY(fused_mul_relu, "relu(A * B)", {HD_BINARY_MUL, {A, B}}, {HD_UNARY_RELU, {FIRST}});
+
+/* matmul's rules see this op's kernel as one of their own: same attributes, same result shape. */
+
+static bool infer_layer(const hd_graph *graph, const hd_kernel *kernel, hd_array *results,
+                        hd_error *error)
+{
+    if (!hd_matmul_op.signature.infer(graph, kernel, results, error))
+        return false;
+    results->symmetric = false;
+    const hd_shape *addend = &hd_input(graph, kernel, C)->shape;
+    hd_shape both;
+    if (!hd_broadcast_shapes(&results->shape, addend, &both) ||
+        !hd_shape_equal(&both, &results->shape))
+        return hd_invalid(error, "C, of shape %s, cannot be broadcast to the product's shape %s",
+                          hd_shape_text(addend).text, hd_shape_text(&results->shape).text);
+    return true;
+}
+
+static double layer_flops(const hd_graph *graph, const hd_kernel *kernel)
+{
+    return hd_matmul_op.flops(graph, kernel);
+}
+
+static void need_layer_tiles(const hd_lowering *lowering, hd_need *needs)
+{
+    hd_matmul_op.needs(lowering, needs);
+}
+
+static bool lower_layer(const hd_lowering *lowering)
+{
+    if (!hd_matmul_op.lower(lowering))
+        return false;
+    const size_t stage = lowering->tiler->program->stages.count - 1;
+    hd_grid terms[] = {lowering->results[0], lowering->inputs[C]};
+    const hd_layout *layout = terms[0].layout;
+    const hd_need need = hd_need_matching(&layout->shape, &layout->extent,
+                                          terms[1].layout->shape.ndim, layout->dtype);
+    hd_recipe recipe = hd_recipe_of(HD_BINARY_ADD);
+    hd_recipe_add(&recipe, (hd_step){HD_UNARY_RELU, {FIRST}});
+    const hd_mapping mapping = hd_mapping_over(&recipe, terms, 2);
+    if (!hd_retile(lowering, terms[1], &need.extents, need.dtype, &terms[1]))
+        return false;
+    return hd_can_add_epilogue(lowering, stage, &mapping, 0)
+               ? hd_add_epilogue(lowering, stage, &mapping, 0)
+               : hd_map(lowering, &mapping, lowering->results);
+}
+
+const hd_op hd_fused_matmul_add_relu_op = {
+    .signature = {"fused_matmul_add_relu", "A, B, C", "relu(matmul(A, B) + C)", 3, 3,
+                  HD_ATTRIBUTES(hd_matmul_attributes), .infer = infer_layer},
+    .flops = layer_flops,
+    .needs = need_layer_tiles,
+    .lower = lower_layer,
+};

@@ -1,14 +1,26 @@
-/* The routine behind arithmetic on matching elements. */
+/* The routines behind arithmetic on matching elements. In each, all views have one dtype, the
+ * inputs broadcast, origins mean nothing, and the output is packed. */
 #ifndef HD_OPS_ELEMENTWISE_H
 #define HD_OPS_ELEMENTWISE_H
 
-#include "ops/formulas.h"
+#include "ops/recipe.h"
 #include "ops/routine.h"
 
-/* "binary", whose flags are an hd_binary, with no params: out[0] = formula(in[0], in[1]).
- * All have one dtype. The inputs broadcast to the output's shape, and origins mean nothing.
+/* "binary", whose flags are an hd_formula, with no params: out[0] = formula(in[0], in[1]).
  * Either input, or both, may be at the output's address. */
 extern const hd_routine hd_binary_routine;
+
+/* "map": the same for recipe number `flags` of the list that the params start with a pointer to. */
+extern const hd_routine hd_map_routine;
+
+/* "reduce", whose params start with this: the recipe's values, combined along some axes. */
+typedef struct hd_reduction {
+    const hd_recipe *recipe;
+    hd_formula combine;
+    int first_axis, end_axis;
+} hd_reduction;
+
+extern const hd_routine hd_reduce_routine;
 
 /* `view` with the axes of `shape`, matched from the last, and stride 0 where it is repeated.
  * Its last `kept` axes stay as they are: 2 for a batch of matrices. */

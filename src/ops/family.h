@@ -14,6 +14,14 @@ extern const hd_op hd_matmul_op, hd_xtwx_op, hd_cholesky_op, hd_solve_triangular
 extern const hd_op hd_lstsq_op, hd_lu_op, hd_qr_op;
 extern const hd_op hd_add_op, hd_mul_op, hd_spin_op;
 extern const hd_op hd_exec_op, hd_get_tile_op, hd_from_tiles_op;
+extern const hd_op hd_sub_op, hd_div_op, hd_pow_op, hd_maximum_op, hd_minimum_op;
+extern const hd_op hd_less_op, hd_greater_op, hd_equal_op, hd_where_op, hd_neg_op;
+extern const hd_op hd_abs_op, hd_exp_op, hd_log_op, hd_sqrt_op, hd_sin_op;
+extern const hd_op hd_cos_op, hd_tanh_op, hd_relu_op, hd_sigmoid_op, hd_gelu_op;
+extern const hd_op hd_isnan_op, hd_sum_op, hd_mean_op, hd_max_op, hd_min_op;
+extern const hd_op hd_prod_op, hd_softmax_op, hd_fused_matmul_add_relu_op, hd_fused_add_sigmoid_op,
+    hd_fused_mul_relu_op;
+extern const hd_attribute hd_matmul_attributes[2];
 
 #define HD_ATTRIBUTES(table) .attributes = (table), .attribute_count = HD_COUNT(table)
 

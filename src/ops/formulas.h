@@ -11,14 +11,6 @@
 
 #include "base/compile.h"
 
-/* X(NAME, expression in a and b), for any floating type. */
-#define HD_BINARY_FORMULAS(X)                                                                      \
-    X(ADD, (a + b))                                                                                \
-    X(MUL, (a * b))
-
-#define HD_BINARY_ENUMERATOR(name, expression) HD_BINARY_##name,
-typedef enum hd_binary { HD_BINARY_FORMULAS(HD_BINARY_ENUMERATOR) HD_BINARY_COUNT } hd_binary;
-
 HD_FORMULA double hd_double_from_bits(uint64_t bits)
 {
     double value;

@@ -92,3 +92,20 @@ libcore_la_SOURCES += \
 	src/ops/symmetry.c \
 	src/ops/triangular.c \
 	src/ops/triangular.h
+
+# Elementwise ops, reductions and their fusion.
+libcore_la_SOURCES += \
+	src/ops/blocks.c \
+	src/ops/blocks.h \
+	src/ops/elementwise_cpu.c \
+	src/ops/fusion.c \
+	src/ops/fusion.h \
+	src/ops/mapping.c \
+	src/ops/mapping.h \
+	src/ops/recipe.h \
+	src/ops/reduction_tree.c \
+	src/ops/reductions.c \
+	src/ops/sweep.c \
+	src/ops/sweep.h \
+	src/ops/vector_math.c \
+	src/ops/vector_math.h

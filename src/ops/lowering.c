@@ -32,8 +32,8 @@ bool hd_layout_is(const hd_layout *layout, const hd_extents *extents, heddle_dty
     return layout->dtype == dtype && memcmp(&clipped, &layout->extent, sizeof clipped) == 0;
 }
 
-static const hd_layout *make_layout(const hd_lowering *lowering, const hd_shape *shape,
-                                    heddle_dtype dtype, const hd_extents *extents)
+const hd_layout *hd_new_layout(const hd_lowering *lowering, const hd_shape *shape,
+                               heddle_dtype dtype, const hd_extents *extents)
 {
     const hd_layout *last = lowering->tiler->last_layout;
     if (last && hd_shape_equal(&last->shape, shape) && hd_layout_is(last, extents, dtype))
@@ -58,7 +58,7 @@ bool hd_new_grid(const hd_lowering *lowering, const hd_shape *shape, heddle_dtyp
                  const hd_extents *extents, hd_grid *grid)
 {
     hd_program *program = lowering->tiler->program;
-    const hd_grid made = {make_layout(lowering, shape, dtype, extents),
+    const hd_grid made = {hd_new_layout(lowering, shape, dtype, extents),
                           (uint32_t)program->tile_bytes.count};
     if (!made.layout)
         return false;
@@ -87,7 +87,7 @@ bool hd_alias_grid(const hd_lowering *lowering, hd_grid grid, const hd_shape *sh
         assert(original->shape.dim[from] == shape->dim[axis]);
         extents.of[axis] = original->extent.of[from++];
     }
-    const hd_layout *layout = make_layout(lowering, shape, original->dtype, &extents);
+    const hd_layout *layout = hd_new_layout(lowering, shape, original->dtype, &extents);
     if (layout)
         *alias = (hd_grid){layout, grid.first_tile};
     return layout != NULL;
@@ -126,7 +126,8 @@ bool hd_add_stage(const hd_lowering *lowering, const hd_stage_spec *spec)
     program->has_wide_launches |= spec->wide;
     program->has_mixed_priorities |= stage.priority != program->stages.items[0].priority;
     program->chain_count += stage.chain_count;
-    program->most_tiles = HD_MAX(program->most_tiles, spec->most_tiles + stage.gate_count);
+    tiler->widest_launch = HD_MAX(tiler->widest_launch, spec->most_tiles + stage.gate_count);
+    program->most_tiles = HD_MAX(program->most_tiles, tiler->widest_launch);
     return true;
 }
 

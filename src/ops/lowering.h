@@ -4,11 +4,13 @@
 
 #include <stdatomic.h>
 
-#include "ops/op.h"
+#include "ops/fusion.h"
 #include "ops/program.h"
 
 struct hd_tiler {
     hd_program *program;
+    hd_fusion fusion;
+    uint32_t widest_launch;       /* the most tiles of any, without its epilogue */
     const hd_layout *last_layout; /* neighbouring arrays often have the same one */
 
     struct hd_reading *readings; /* of the inputs whose memory an output overwrites */

@@ -207,19 +207,20 @@ static bool lower_matmul(const hd_lowering *lowering)
            hd_contract(lowering, &contraction);
 }
 
-static const hd_attribute matmul_attributes[] = {
+const hd_attribute hd_matmul_attributes[] = {
     [TRANS_A] = {"trans_a", HD_FLAG, .help = "swap the last two axes of A first"},
     [TRANS_B] = {"trans_b", HD_FLAG, .help = "swap the last two axes of B first"},
 };
 
 const hd_op hd_matmul_op = {
     .signature = {"matmul", "A, B", "the matrix product, with vectors and batches as in NumPy", 2,
-                  2, HD_ATTRIBUTES(matmul_attributes), .infer = infer_matmul},
+                  2, HD_ATTRIBUTES(hd_matmul_attributes), .infer = infer_matmul},
     .flops = matmul_flops,
     .independent_tiles = true,
     .needs = need_matmul_tiles,
     .lower = lower_matmul,
     .takes_narrow = true,
+    .takes_epilogue = true,
 };
 
 static bool infer_xtwx(const hd_graph *graph, const hd_kernel *kernel, hd_array *results,

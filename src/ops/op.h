@@ -34,10 +34,11 @@ typedef struct hd_lowering {
     /* The tiling that the first result's readers would like, or else the default one. An op may
      * ignore it: a retile then makes up the difference. */
     hd_extents wish;
-    bool is_read;          /* a kernel or an output reads one of the results */
-    bool is_operand;       /* a kernel reads the first result */
-    const hd_grid *inputs; /* for `lower`: as `needs` asked for them */
-    hd_grid *results;      /* `lower` fills these in */
+    bool is_read;                 /* a kernel or an output reads one of the results */
+    bool is_operand;              /* a kernel reads the first result */
+    const struct hd_group *group; /* that the kernel is the root of, or NULL: see fusion.h */
+    const hd_grid *inputs;        /* for `lower`: as `needs` asked for them */
+    hd_grid *results;             /* `lower` fills these in */
     hd_error *error;
 } hd_lowering;
 
@@ -53,6 +54,10 @@ typedef struct hd_op {
     bool (*lower)(const hd_lowering *lowering);
     /* It handles f16, bf16 and f8e4m3 itself. Other ops see such arrays as f32: see narrow.h. */
     bool takes_narrow;
+    /* Its part in fusion: see fusion.h. */
+    const struct hd_pointwise *pointwise;
+    bool takes_prologue; /* it reads its one input through a recipe */
+    bool takes_epilogue; /* its last stage may apply a recipe to the tiles of its one result */
 } hd_op;
 
 static inline const hd_op *hd_op_of(const hd_kernel *kernel)
@@ -61,6 +66,10 @@ static inline const hd_op *hd_op_of(const hd_kernel *kernel)
 }
 
 /* What `lower` builds with. Each fills in lowering->error when it fails. */
+
+/* The tiling alone, for values that are never stored. NULL after a failure. */
+const hd_layout *hd_new_layout(const hd_lowering *lowering, const hd_shape *shape,
+                               heddle_dtype dtype, const hd_extents *extents);
 
 /* A new tiled array, for a result or for the kernel's own use. Extents are clipped to the shape. */
 bool hd_new_grid(const hd_lowering *lowering, const hd_shape *shape, heddle_dtype dtype,

@@ -11,7 +11,8 @@ enum { HD_MAX_TILES = 1 << 26 };
 typedef struct hd_stage {
     hd_rule *rule;
     const void *params;
-    const hd_tile *gates; /* the first step of each chain also waits for these */
+    const hd_epilogue *epilogue; /* or NULL */
+    const hd_tile *gates;        /* the first step of each chain also waits for these */
     uint32_t gate_count;
     uint32_t kernel;
     uint32_t chain_count;
@@ -36,6 +37,7 @@ typedef struct hd_program {
     bool has_mixed_priorities;
     bool is_frugal;     /* it is to hold as few tiles as it can, whatever the budget */
     hd_keepers keepers; /* of its exec kernels, during a run */
+    uint32_t *hosts;    /* NULL, or for each kernel 0 or 1 + the kernel that it is fused into */
     hd_arena arena;
 } hd_program;
 
@@ -44,6 +46,8 @@ void hd_program_clear(hd_program *program);
 /* Gives `launch` room for this many reads and as many writes. False when out of memory. */
 bool hd_launch_init(hd_launch *launch, uint32_t most_tiles);
 void hd_launch_clear(hd_launch *launch);
+
+void hd_launch_epilogue(hd_launch *launch, const hd_epilogue *epilogue);
 
 static inline void hd_stage_describe(const hd_stage *stage, uint32_t chain, uint32_t step,
                                      hd_launch *launch)
@@ -59,6 +63,8 @@ static inline void hd_stage_describe(const hd_stage *stage, uint32_t chain, uint
                           .cores = 1,
                           .guard = stage->guard};
     stage->rule(stage->params, chain, step, launch);
+    if (stage->epilogue && step + 1 == launch->steps)
+        hd_launch_epilogue(launch, stage->epilogue);
     for (uint32_t i = 0; step == 0 && i < stage->gate_count; i++)
         hd_launch_wait(launch, stage->gates[i]);
 }

@@ -25,8 +25,9 @@ typedef struct hd_routine {
 
 struct hd_call {
     const hd_routine *routine;
-    const void *params; /* the stage's: constant during a run, and in host memory */
-    uint32_t flags;     /* this launch's; the routine gives them their meaning */
+    const struct hd_epilogue *epilogue; /* for the executor: see sweep.h */
+    const void *params;                 /* the stage's: constant during a run, and in host memory */
+    uint32_t flags;                     /* this launch's; the routine gives them their meaning */
     uint32_t in_count, out_count;
     /* The last axis has stride 1; take the others from the view. A view may be empty. */
     hd_view *in, *out;

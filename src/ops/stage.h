@@ -16,8 +16,19 @@
 #include "ops/routine.h"
 #include "ops/tile.h"
 
+/* A recipe that a chain's last launch applies to its tile of `result`, after its routine. */
+typedef struct hd_epilogue {
+    const struct hd_recipe *recipe;
+    const hd_grid *inputs; /* the recipe's other ones, which the launch reads last */
+    hd_grid result;
+    uint32_t input_count;
+    uint32_t result_input;             /* the result's place among the recipe's inputs */
+    int written_axis[HEDDLE_MAX_DIMS]; /* what the routine calls each axis of the result */
+} hd_epilogue;
+
 typedef struct hd_launch {
     const hd_routine *routine;
+    const hd_epilogue *epilogue; /* not for a rule to set */
     uint32_t flags;
     uint32_t steps; /* how many the chain has; 1 unless the rule says otherwise */
 

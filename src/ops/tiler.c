@@ -27,6 +27,7 @@ typedef struct pass {
     hd_tiler tiler;
     hd_lowering lowering;
     const hd_graph *stored, *widened; /* the job's own graph, and what most ops are shown */
+    hd_kernel reader; /* the kernel at hand; for a root, with the inputs of its group */
     hd_device device;
     array_notes *notes;
     hd_grid *grids;
@@ -50,6 +51,14 @@ static bool turn_to(pass *p, uint32_t index)
     lowering->is_read = false;
     for (uint32_t i = 0; i < hd_result_count(kernel->signature); i++)
         lowering->is_read |= notes[i].is_read;
+    const hd_group *group = hd_group_of(&p->tiler.fusion, index);
+    lowering->group = group && group->root == index ? group : NULL;
+    p->reader = *kernel;
+    if (lowering->group) {
+        p->reader.inputs = (uint32_t *)group->inputs;
+        p->reader.input_count = group->input_count;
+    }
+    kernel = &p->reader;
     if (!hd_vector_reserve(&p->needs, kernel->input_count))
         return hd_out_of_memory(lowering->error);
     for (uint32_t i = 0; i < kernel->input_count; i++)
@@ -63,7 +72,7 @@ static bool pass_wishes_back(pass *p, uint32_t index)
 {
     if (!turn_to(p, index))
         return false;
-    const hd_kernel *kernel = p->lowering.kernel;
+    const hd_kernel *kernel = &p->reader;
     for (uint32_t i = 0; i < kernel->input_count; i++) {
         array_notes *notes = &p->notes[kernel->inputs[i]];
         /* Among several readers, a heavy one has its way. */
@@ -81,6 +90,13 @@ static bool pass_wishes_back(pass *p, uint32_t index)
     return true;
 }
 
+/* Whether the kernel is lowered with the root of its group, and not in its own turn. */
+static bool is_absorbed(const pass *p, uint32_t index)
+{
+    const hd_group *group = hd_group_of(&p->tiler.fusion, index);
+    return group && group->root != index;
+}
+
 static bool look_back_from(pass *p, uint32_t index)
 {
     const hd_graph *graph = p->lowering.graph;
@@ -95,6 +111,8 @@ static bool look_back_from(pass *p, uint32_t index)
         uint8_t *inherited = &p->notes[earlier->first_result].priority;
         *inherited = HD_MAX(*inherited, *priority);
     }
+    if (hd_op_of(kernel)->pointwise && is_absorbed(p, index))
+        return true;
     return !hd_op_of(kernel)->needs || pass_wishes_back(p, index);
 }
 
@@ -124,7 +142,7 @@ static bool supply(pass *p, uint32_t array, const hd_need *need, hd_grid *grid)
 
 static bool supply_inputs(pass *p)
 {
-    const hd_kernel *kernel = p->lowering.kernel;
+    const hd_kernel *kernel = &p->reader;
     if (!hd_vector_reserve(&p->inputs, kernel->input_count))
         return hd_out_of_memory(p->lowering.error);
     p->lowering.inputs = p->inputs.items;
@@ -170,20 +188,75 @@ static void start_stages_of(pass *p, const hd_kernel *kernel)
     p->tiler.priority = p->notes[kernel->first_result].priority;
 }
 
+/* Records that the launches of `host` do the work of the group's elementwise kernels. */
+static bool note_host(pass *p, const hd_group *group, uint32_t host)
+{
+    hd_program *program = p->tiler.program;
+    for (uint32_t k = group->first; k != HD_NONE; k = p->tiler.fusion.members[k].next) {
+        if (k == host)
+            continue;
+        if (!program->hosts)
+            program->hosts =
+                hd_lowering_alloc(&p->lowering, p->stored->kernels.count * sizeof(uint32_t));
+        if (!program->hosts)
+            return false;
+        program->hosts[k] = host + 1;
+    }
+    return true;
+}
+
+/* As the epilogue of stage `last` where that is the head's and can take one. */
+static bool lower_root(pass *p, size_t last)
+{
+    const hd_lowering *lowering = &p->lowering;
+    const hd_group *group = lowering->group;
+    if (group->head != HD_NONE) {
+        hd_recipe recipe;
+        const hd_mapping mapping = hd_group_mapping(lowering, &lowering->wish, &recipe);
+        uint32_t own = 0;
+        while (group->inputs[own] != p->stored->kernels.items[group->head].first_result)
+            own++;
+        if (hd_can_add_epilogue(lowering, last, &mapping, own)) {
+            lowering->results[0] = mapping.inputs[own];
+            return hd_add_epilogue(lowering, last, &mapping, own) &&
+                   note_host(p, group, group->head);
+        }
+    }
+    return hd_op_of(lowering->kernel)->lower(lowering) && note_host(p, group, group->root);
+}
+
 static bool lower(pass *p, uint32_t index)
 {
+    const size_t last = p->tiler.program->stages.count - 1;
     if (!turn_to(p, index) || !supply_inputs(p) || !gate_after(p))
         return false;
     const hd_kernel *kernel = p->lowering.kernel;
     start_stages_of(p, kernel);
     p->lowering.results = &p->grids[kernel->first_result];
     bool ok = true;
-    for (uint32_t i = 0; ok && i < kernel->input_count; i++)
+    for (uint32_t i = 0; ok && i < p->reader.input_count; i++)
         ok = hd_convert_grid(&p->lowering, p->needs.items[i].dtype, &p->inputs.items[i]);
-    ok = ok && hd_op_of(kernel)->lower(&p->lowering) && hd_round_results(&p->lowering, p->stored);
+    ok = ok && (p->lowering.group ? lower_root(p, last) : hd_op_of(kernel)->lower(&p->lowering)) &&
+         hd_round_results(&p->lowering, p->stored);
     p->tiler.gates.count = p->tiler.after_gates = 0;
     p->tiler.guard = HD_NONE;
     return ok;
+}
+
+/* A head waits for its root's turn, since its epilogue may read what is made in between. */
+static bool lower_in_turn(pass *p, uint32_t index)
+{
+    const hd_group *group = hd_group_of(&p->tiler.fusion, index);
+    if (is_absorbed(p, index))
+        return true;
+    if (group && group->head != HD_NONE) {
+        const hd_kernel *kernels = p->stored->kernels.items;
+        if (!lower(p, group->head))
+            return false;
+        p->notes[kernels[index].first_result].wish =
+            &p->grids[kernels[group->head].first_result].layout->extent;
+    }
+    return lower(p, index);
 }
 
 static bool store_outputs(pass *p, hd_grid *receipts)
@@ -234,7 +307,8 @@ static bool run_passes(pass *p, const uint32_t *order)
 {
     const hd_graph *graph = p->stored = p->lowering.graph;
     p->widened = hd_widened_graph(&p->lowering);
-    if (!p->widened)
+    if (!p->widened || !hd_find_groups(graph, order, !p->lowering.setup->settings->no_fuse,
+                                       &p->tiler.fusion, p->lowering.error))
         return false;
     for (size_t i = 0; i < graph->outputs.count; i++)
         p->notes[graph->outputs.items[i].array].is_read = true;
@@ -242,7 +316,7 @@ static bool run_passes(pass *p, const uint32_t *order)
         if (!look_back_from(p, order[i]))
             return false;
     for (size_t i = 0; i < graph->kernels.count; i++)
-        if (!lower(p, order[i]))
+        if (!lower_in_turn(p, order[i]))
             return hd_fail_in(p->lowering.error, "%s", hd_kernel_text(graph, order[i]).text);
     p->tiler.program->own_chains = p->tiler.program->chain_count;
     return deliver(p);
@@ -266,6 +340,7 @@ bool hd_tile_graph(const hd_graph *graph, const uint32_t *order, const hd_setup 
                            hd_vector_reserve(&program->stages, graph->kernels.count) &&
                            hd_vector_reserve(&program->tile_bytes, graph->arrays.count);
     const bool ok = allocated ? run_passes(&p, order) : hd_out_of_memory(error);
+    hd_fusion_clear(&p.tiler.fusion);
     free(p.notes);
     free(p.grids);
     free(p.tokens);

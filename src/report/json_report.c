@@ -116,6 +116,10 @@ static void print_kernels(hd_json *json, const hd_report *report, size_t most)
         hd_json_count(json, "launches", figures->launches);
         hd_json_count(json, "cpu_launches", figures->launches - figures->gpu_launches);
         hd_json_count(json, "gpu_launches", figures->gpu_launches);
+        if (figures->host) {
+            hd_json_text(json, "fused_into", report->graph->kernels.items[figures->host - 1].id);
+            figures = &report->figures->kernels[figures->host - 1];
+        }
         if (!hd_kernel_is_whole(figures))
             hd_json_text(json, "outcome", figures->failed ? "failed" : "skipped");
         hd_json_seconds(json, "start_s", figures->launches ? figures->start_s : NAN);

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "ops/blas_library.h"
+#include "ops/sweep.h"
 #include "run/buffer.h"
 
 static bool supports(const hd_executor *executor, const hd_routine *routine, heddle_dtype dtype)
@@ -64,7 +65,7 @@ static bool call_routine(const hd_cpu_executor *cpu, const hd_call *call, hd_err
                         !call->routine->streams && !call->routine->ignores_inputs;
     if (queues)
         hd_blas_enter();
-    const bool ok = call->routine->cpu(call, error);
+    const bool ok = hd_perform(call, error);
     if (queues)
         hd_blas_leave();
     return ok;

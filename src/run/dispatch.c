@@ -124,6 +124,7 @@ static void describe(hd_task *task, hd_dispatch *dispatch)
     const bool fresh = task->launch.step == 0;
     dispatch->task = task;
     dispatch->work = (hd_work){.call = {.routine = launch->routine,
+                                        .epilogue = launch->epilogue,
                                         .params = stage->params,
                                         .flags = launch->flags,
                                         .in_count = inputs,

@@ -9,6 +9,7 @@
 typedef struct hd_kernel_figures {
     uint32_t launches, gpu_launches;
     uint32_t failed, skipped; /* these two count the other launches too */
+    uint32_t host;            /* 0, or 1 + the kernel that it is fused into */
     double start_s, end_s;
 } hd_kernel_figures;
 

@@ -46,7 +46,7 @@ START_TEST(a_sticky_error_fails_everything_on_every_gpu)
     open_rig(2, MEMORY, SEED);
     tile *a = ramp(LENGTH, 1), *stranded = added(1, a, a);
     launch *launches[MANY];
-    cuda_double_fault("hd_binary_kernel:1");
+    cuda_double_fault("hd_sweep_kernel:1");
     submit_many(launches, a, 2);
     for (int i = 0; i < MANY; i++)
         expect_failure(launches[i], "(CUDA double) failed: an illegal memory access");

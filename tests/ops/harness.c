@@ -59,6 +59,11 @@ static void configure(const char *name, int value)
     succeed(heddle_configure(context, name, text));
 }
 
+void use_fusion(bool fuse)
+{
+    configure("no-fuse", !fuse);
+}
+
 void use_threads(int threads)
 {
     destroy_context();

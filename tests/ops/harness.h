@@ -25,6 +25,7 @@ void add_generator_tests(Suite *suite);
 void add_shape_tests(Suite *suite);
 void add_narrow_tests(Suite *suite);
 void add_elementwise_tests(Suite *suite);
+void add_fusion_tests(Suite *suite);
 void add_product_tests(Suite *suite);
 void add_distance_tests(Suite *suite);
 void add_convolution_tests(Suite *suite);
@@ -47,6 +48,8 @@ TCase *add_group(Suite *suite, const char *name);
 
 /* Replaces the context with one of that many threads. */
 void use_threads(int threads);
+
+void use_fusion(bool fuse);
 
 /* The graph being built. */
 extern heddle_graph *graph;
