@@ -1,4 +1,5 @@
 dist_doc_DATA += docs/topology.md
+dist_doc_DATA += docs/api.md docs/extending.md
 dist_doc_DATA += docs/ops.md
 dist_doc_DATA += docs/dtypes.md docs/files.md docs/jobs.md
 dist_doc_DATA += README.md docs/design.md

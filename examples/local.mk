@@ -1,9 +1,11 @@
 # Each is linked as a user would link it, with the shared library. tests/examples.sh runs them.
 example_ldflags = $(AM_LDFLAGS) -no-install
-check_PROGRAMS += examples/hello examples/tiled_cholesky
+check_PROGRAMS += examples/hello examples/irls examples/tiled_cholesky
 
 examples_hello_LDFLAGS = $(example_ldflags)
 examples_hello_LDADD = libheddle.la
+examples_irls_LDFLAGS = $(example_ldflags)
+examples_irls_LDADD = libheddle.la -lm
 examples_tiled_cholesky_LDFLAGS = $(example_ldflags)
 examples_tiled_cholesky_LDADD = libheddle.la $(OPENBLAS_LIBS) $(LAPACKE_LIBS)
 

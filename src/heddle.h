@@ -350,6 +350,33 @@ typedef struct heddle_metrics {
  * false on the others, and before the first run. */
 HEDDLE_API bool heddle_measure(heddle_graph *graph, heddle_metrics *metrics);
 
+typedef struct heddle_op_statistics {
+    const char *op;
+    uint64_t cpu_launches, gpu_launches, failed;
+    double success_rate;
+    double cpu_s, gpu_s, longest_s;
+    double bytes, gb_per_s; /* its kernels' inputs and results; and those over its launches' time */
+} heddle_op_statistics;
+
+typedef struct heddle_usage {
+    /* This rank at this moment, for all graphs. All 0 until one has been submitted. */
+    uint64_t queued;                   /* launches that rank 0 could place next */
+    uint64_t pending_cpu, pending_gpu; /* placed here, and not ended */
+    uint32_t cores, active_cores;
+    uint32_t sms, active_sms; /* modelled: a launch has one for each work group, or its GPU's all */
+    double cpu_utilization, gpu_utilization, memory_utilization; /* from 0 to 1 */
+
+    /* On rank 0: all ranks, in the runs that were waited for since the last reset. */
+    double prediction_accuracy; /* from 0 to 1 */
+    uint64_t sent_bytes;        /* between ranks */
+    double sent_gb_per_s;       /* while a rank had a tile on its way */
+    size_t op_count;
+    const heddle_op_statistics *ops; /* valid until the next wait */
+} heddle_usage;
+
+/* Not collective. With `reset`, the sums start anew after this answer. */
+HEDDLE_API heddle_usage heddle_observe(heddle *context, bool reset);
+
 /* A few lines of text on the graph's last run: its time, work and files. Only rank 0 has them. */
 HEDDLE_API const char *heddle_summary(heddle_graph *graph);
 

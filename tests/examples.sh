@@ -8,6 +8,7 @@ expect_output "x = (1, 2)"
 for ranks in 0 3; do
     expect_status 0 on_ranks $ranks "$examples/tiled_cholesky"
     expect_output "0 elements differ"
+    expect_status 0 on_ranks $ranks "$examples/irls"
 done
 
 cp "$examples/.libs/plugin.so" "$SOURCE_DIR/examples/plugin.json" .

@@ -27,6 +27,7 @@ void heddle_destroy(heddle *context)
         return;
     hd_machine_stop(&context->machine);
     hd_registry_clear(&context->registry);
+    free(context->totals.ops.items);
     free(context->failures);
     free(context->text);
     free(context);

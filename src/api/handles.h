@@ -6,7 +6,7 @@
 
 #include "io/job.h"
 #include "ops/registry.h"
-#include "run/run.h"
+#include "run/usage.h"
 
 struct heddle {
     hd_settings settings;
@@ -14,6 +14,7 @@ struct heddle {
     hd_error untold;      /* why a plugin did not load, until the other ranks know */
     hd_registry registry;
     hd_machine machine;
+    hd_statistics totals;
     hd_error error;
     char *failures;          /* the error at full length, while that is its first line */
     char *text;              /* the last answer */

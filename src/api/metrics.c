@@ -56,3 +56,19 @@ bool heddle_measure(heddle_graph *graph, heddle_metrics *metrics)
         hd_engine_unlock(engine);
     return true;
 }
+
+heddle_usage heddle_observe(heddle *context, bool reset)
+{
+    hd_statistics *totals = &context->totals;
+    heddle_usage usage = {
+        .prediction_accuracy = totals->accuracy_sum / (double)HD_MAX(totals->predicted_launches, 1),
+        .sent_bytes = totals->sent_bytes,
+        .sent_gb_per_s =
+            totals->sending_s > 0 ? (double)totals->sent_bytes * 1e-9 / totals->sending_s : 0,
+        .op_count = totals->ops.count,
+        .ops = totals->ops.items};
+    hd_sample_usage(&context->machine, &usage);
+    if (reset)
+        *totals = (hd_statistics){.ops = {totals->ops.items, 0, totals->ops.capacity}};
+    return usage;
+}

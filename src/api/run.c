@@ -115,6 +115,8 @@ heddle_status heddle_wait(heddle_graph *graph)
         link = &(*link)->next_submitted;
     *link = graph->next_submitted;
     const bool ran = hd_run_finish(graph->run, &context->error);
+    if (context->machine.rank == 0)
+        hd_statistics_add(&context->totals, graph->run, &graph->graph);
     if (!ran) {
         free(context->failures);
         context->failures = graph->run->failures;

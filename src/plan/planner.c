@@ -206,6 +206,13 @@ bool hd_planner_finished(const hd_planner *planner)
     return planner->chains_left == 0 && planner->load[HD_LOW].launches == 0;
 }
 
+size_t hd_planner_queue_length(const hd_planner *planner)
+{
+    const hd_queue *queue = &planner->queue;
+    return queue->later.count + queue->ready.count + queue->run.count - queue->run_start +
+           queue->followers.count;
+}
+
 double hd_planner_flops(const hd_planner *planner)
 {
     return planner->flops;

@@ -64,6 +64,9 @@ double hd_planner_complete(hd_planner *planner, const hd_completion *completion)
 /* Every launch is planned and has completed. */
 bool hd_planner_finished(const hd_planner *planner);
 
+/* How many launches could be planned next. */
+size_t hd_planner_queue_length(const hd_planner *planner);
+
 /* The arithmetic of all launches that no verdict guards. */
 double hd_planner_flops(const hd_planner *planner);
 

@@ -63,5 +63,7 @@ libcore_la_SOURCES += \
 	src/run/topology.h \
 	src/run/trial.c \
 	src/run/trial.h \
+	src/run/usage.c \
+	src/run/usage.h \
 	src/run/worker.c \
 	src/run/worker.h
