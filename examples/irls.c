@@ -38,16 +38,19 @@ static void build_step(heddle_graph *graph, const double *beta, double *step)
     const heddle_array data[] = {
         heddle_input(graph, "X", x, HEDDLE_F64, 2, (int64_t[]){ROWS, COLUMNS}),
         heddle_input(graph, "y", y, HEDDLE_F64, 1, (int64_t[]){ROWS})};
-    const heddle_array eta = apply(
-        graph, "matmul", data[0], heddle_input(graph, "beta", beta, HEDDLE_F64, 1, (int64_t[]){COLUMNS}));
+    const heddle_array eta =
+        apply(graph, "matmul", data[0],
+              heddle_input(graph, "beta", beta, HEDDLE_F64, 1, (int64_t[]){COLUMNS}));
     const heddle_array p = heddle_kernel(graph, "p", "sigmoid", 1, &eta);
-    const heddle_array w = apply(graph, "mul", p, apply(graph, "sub", heddle_constant(graph, 1), p));
+    const heddle_array w =
+        apply(graph, "mul", p, apply(graph, "sub", heddle_constant(graph, 1), p));
     const heddle_array score = apply(graph, "matmul", data[0], apply(graph, "sub", data[1], p));
     heddle_set_number(graph, score, "trans_a", true);
     const heddle_array newton = apply(graph, "solve", apply(graph, "xtwx", data[0], w), score);
     heddle_set_text(graph, newton, "assume", "spd");
-    heddle_output_to(graph, newton,
-                     &(heddle_layout){step, .ndim = 1, .shape = {COLUMNS}, .rank = HEDDLE_ALL_RANKS});
+    heddle_output_to(
+        graph, newton,
+        &(heddle_layout){step, .ndim = 1, .shape = {COLUMNS}, .rank = HEDDLE_ALL_RANKS});
     heddle_keep_plan(graph, 2, data);
 }
 
@@ -61,7 +64,8 @@ int main(void)
 
     heddle_status status = HEDDLE_OK;
     int steps = 0;
-    for (; change > 1e-10 && steps < MOST_STEPS && (status = heddle_run(graph)) == HEDDLE_OK; steps++) {
+    for (; change > 1e-10 && steps < MOST_STEPS && (status = heddle_run(graph)) == HEDDLE_OK;
+         steps++) {
         change = 0;
         for (int j = 0; j < COLUMNS; j++) {
             beta[j] += step[j];

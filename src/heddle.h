@@ -334,6 +334,23 @@ typedef struct heddle_array_info {
  * smallest ready id first. */
 HEDDLE_API bool heddle_describe_array(heddle_graph *graph, size_t index, heddle_array_info *info);
 
+typedef struct heddle_kernel_info {
+    size_t dependency_count;
+    const heddle_array *dependencies; /* the kernels that it waits for; valid until the next call */
+    /* On this rank, "cpu" or "gpu": as asked for, or else the faster by the calibration, copies
+     * included. With a GPU and no calibration it is "auto". */
+    const char *device;
+    /* Modelled from its work_groups and threads_per_group; 0 without those, or with no GPU. */
+    uint64_t warps, active_warps, stalled_warps;
+    double warp_utilization, occupancy;
+} heddle_kernel_info;
+
+/* Collective, and runs nothing. The occupancy is on a GPU with these limits, or with 0 for both on
+ * this rank's first. */
+HEDDLE_API heddle_status heddle_describe_kernel(heddle_graph *graph, heddle_array kernel,
+                                                uint32_t sms, uint32_t warps_per_sm,
+                                                heddle_kernel_info *info);
+
 typedef struct heddle_metrics {
     uint64_t launches; /* that have ended, on all ranks */
     double elapsed_s;

@@ -22,3 +22,5 @@ launches() {
 [[ $(launches host) == "cpu_launches:6 gpu_launches:0" ]] || fail "host: $(launches host)"
 expect_status 1 on_double "${run[@]}" --set fails=1
 expect_message 'kernel "both" (second): the device code was told to fail'
+
+CK_RUN_CASE=kernels on_double watched "$BUILD_DIR/tests/test_queries"

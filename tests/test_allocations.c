@@ -105,6 +105,7 @@ static heddle_status use_the_api(heddle *context, heddle_graph *graph)
     for (int i = 0; i < N; i++)
         b[i] = i, x[i] = NAN;
     heddle_configure(context, "tile", "64");
+    heddle_configure(context, "device", "cpu");
     const heddle_status defined = heddle_define(
         context, &(heddle_op){"negate", NULL, 1, .mapped = true, .updates = true, .cpu = negate});
     if (defined != HEDDLE_OK)
@@ -122,6 +123,7 @@ static heddle_status use_the_api(heddle *context, heddle_graph *graph)
     heddle_future_of(graph, solution);
     heddle_keep_plan(graph, 0, NULL);
     heddle_describe_array(graph, 0, &(heddle_array_info){0});
+    heddle_describe_kernel(graph, solution, 0, 0, &(heddle_kernel_info){0});
     heddle_status status = HEDDLE_OK;
     for (int run = 0; run < 2 && (status = heddle_run(graph)) == HEDDLE_OK; run++)
         for (int i = 0; i < N; i++)

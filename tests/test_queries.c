@@ -59,7 +59,8 @@ static bool succeed_if_told(heddle_call *call)
 START_TEST(statistics_add_up_until_they_are_reset)
 {
     heddle_configure(context, "keep-going", "true");
-    heddle_define(context, &(heddle_op){"moody", .params = {{"ok", 1, NULL}}, .cpu = succeed_if_told});
+    heddle_define(context,
+                  &(heddle_op){"moody", .params = {{"ok", 1, NULL}}, .cpu = succeed_if_told});
     for (int i = 0; i < 4; i++)
         heddle_set_number(graph, heddle_kernel(graph, NULL, "moody", 0, NULL), "ok", i);
     add_spin(NULL, 1000, add_spin(NULL, 1000, -1));
@@ -78,6 +79,35 @@ START_TEST(statistics_add_up_until_they_are_reset)
 }
 END_TEST
 
+START_TEST(a_kernel_is_described_without_running)
+{
+    const heddle_array a = add_spin("a", 1e9, -1), b = add_spin("b", 1e9, -1);
+    const heddle_array c = KERNEL("c", "spin", b, heddle_constant(graph, 1), b);
+    heddle_after(graph, c, a);
+    heddle_set_text(graph, c, "device", "gpu");
+    heddle_set_number(graph, c, "work_groups", 100);
+    heddle_set_number(graph, c, "threads_per_group", 250);
+    heddle_kernel_info info;
+    expect_ok(heddle_describe_kernel(graph, c, 10, 64, &info));
+    ck_assert(info.dependency_count == 2 && info.dependencies[0] == a && info.dependencies[1] == b);
+    ck_assert(info.warps == 800 && info.active_warps == 640 && info.stalled_warps == 160);
+    ck_assert(info.occupancy == 1 && info.warp_utilization == 0.8);
+    expect_failure(heddle_describe_kernel(graph, c, 10, 4, &info), HEDDLE_INVALID, "needs 8 warps");
+    expect_failure(heddle_describe_kernel(graph, 99, 0, 0, &info), HEDDLE_INVALID, "not an array");
+
+    /* gpu_plugin.sh runs this on the CUDA double too. */
+    const char *topology = NULL;
+    expect_ok(heddle_topology(context, true, &topology));
+    const bool has_gpu = strstr(topology, "\"uuid\"") != NULL;
+    expect_ok(heddle_describe_kernel(graph, c, 0, 0, &info));
+    ck_assert_str_eq(info.device, has_gpu ? "gpu" : "cpu");
+    ck_assert_uint_eq(info.warps, has_gpu ? 800 : 0);
+    heddle_configure(context, "device", "cpu");
+    expect_ok(heddle_describe_kernel(graph, c, 0, 0, &info));
+    ck_assert_str_eq(info.device, "cpu");
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("queries");
@@ -85,5 +115,6 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_dependency_that_makes_a_cycle_is_refused_at_once, 0, 2);
     tcase_add_test(tests, usage_shows_what_runs_now);
     tcase_add_test(tests, statistics_add_up_until_they_are_reset);
+    tcase_add_test(graph_case(suite, "kernels"), a_kernel_is_described_without_running);
     return suite;
 }

@@ -35,6 +35,7 @@ void heddle_graph_destroy(heddle_graph *graph)
     hd_job_facts_clear(&graph->facts);
     free(graph->reports.items);
     free(graph->arrays.items);
+    free(graph->dependencies.items);
     free(graph->order);
     free(graph);
 }

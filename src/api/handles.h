@@ -36,6 +36,7 @@ struct heddle_graph {
 
     uint32_t *order;            /* of the kernels; NULL unless it is checked as it stands */
     HD_VECTOR(uint32_t) arrays; /* in that order, once someone has asked */
+    HD_VECTOR(heddle_array) dependencies; /* the last answer */
     bool keep_plan;
 
     hd_run *run; /* NULL until it is first submitted */

@@ -3,6 +3,7 @@ libcore_la_SOURCES += \
 	src/api/check.c \
 	src/api/context.c \
 	src/api/handles.h \
+	src/api/kernel.c \
 	src/api/layout.c \
 	src/api/metrics.c \
 	src/api/ops.c \

@@ -133,6 +133,11 @@ static inline const hd_array *hd_result(const hd_graph *graph, const hd_kernel *
     return &graph->arrays.items[kernel->first_result + result];
 }
 
+static inline double hd_array_bytes(const hd_array *array)
+{
+    return (double)hd_shape_size(&array->shape) * (double)hd_dtype_size(array->dtype);
+}
+
 static inline uint32_t hd_result_count(const hd_signature *signature)
 {
     uint32_t count = 1;

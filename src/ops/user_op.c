@@ -259,6 +259,11 @@ bool hd_user_op_make(const heddle_op *given, hd_arena *arena, const hd_op **op, 
     return true;
 }
 
+bool hd_is_user_op_without_cuda(const hd_op *op)
+{
+    return op->lower == lower && !((const user_op *)op)->given.cuda;
+}
+
 uint64_t hd_user_op_hash(const hd_op *op)
 {
     const heddle_op *given = &((const user_op *)op)->given;

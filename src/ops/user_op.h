@@ -8,6 +8,8 @@
 bool hd_user_op_make(const heddle_op *definition, hd_arena *arena, const hd_op **op,
                      hd_error *error);
 
+bool hd_is_user_op_without_cuda(const hd_op *op);
+
 /* Of all in the op's definition that ranks can compare. */
 uint64_t hd_user_op_hash(const hd_op *op);
 

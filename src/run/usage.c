@@ -25,7 +25,8 @@ static void count_launches(const hd_crew *crew, uint32_t sms_per_gpu, heddle_usa
         const bool offloaded = task->offloaded;
         ++*(offloaded ? &usage->pending_gpu : &usage->pending_cpu);
         if (phase == HD_TASK_RUNNING && offloaded)
-            usage->active_sms = HD_MIN(usage->active_sms + sms_taken_by(task, sms_per_gpu), usage->sms);
+            usage->active_sms =
+                HD_MIN(usage->active_sms + sms_taken_by(task, sms_per_gpu), usage->sms);
         else if (phase == HD_TASK_RUNNING)
             usage->active_cores = HD_MIN(usage->active_cores + 1, usage->cores);
     }
@@ -63,11 +64,6 @@ static heddle_op_statistics *find(hd_statistics *totals, const hd_signature *op)
     return NULL;
 }
 
-static double bytes_of(const hd_array *array)
-{
-    return (double)hd_shape_size(&array->shape) * (double)hd_dtype_size(array->dtype);
-}
-
 static void add_bytes(hd_statistics *totals, const hd_figures *figures, const hd_graph *graph)
 {
     heddle_op_statistics *op = NULL;
@@ -78,9 +74,9 @@ static void add_bytes(hd_statistics *totals, const hd_figures *figures, const hd
         if (!op || op->op != kernel->signature->name)
             op = find(totals, kernel->signature);
         for (uint32_t i = 0; op && i < kernel->input_count; i++)
-            op->bytes += bytes_of(hd_input(graph, kernel, i));
+            op->bytes += hd_array_bytes(hd_input(graph, kernel, i));
         for (uint32_t i = 0; op && i < hd_result_count(kernel->signature); i++)
-            op->bytes += bytes_of(hd_result(graph, kernel, i));
+            op->bytes += hd_array_bytes(hd_result(graph, kernel, i));
     }
 }
 
