@@ -9,6 +9,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -211,6 +212,14 @@ HEDDLE_API heddle_future *heddle_future_of(heddle_graph *graph, heddle_array ker
 
 /* Finds cycles, and shapes, dtypes and attributes that do not fit. It runs nothing. */
 HEDDLE_API heddle_status heddle_check(heddle_graph *graph);
+
+typedef enum heddle_form { HEDDLE_TEXT, HEDDLE_JSON, HEDDLE_DOT } heddle_form;
+
+/* Collective. Simulates a run on the context's ranks, or on those of a `cluster` file unless that
+ * is NULL, and has rank 0 write to `file`: a summary, the schedule, or the graph. It runs nothing.
+ */
+HEDDLE_API heddle_status heddle_plan(heddle_graph *graph, const char *cluster, heddle_form form,
+                                     FILE *file);
 
 /* Collective. Checks the graph, runs every kernel and writes the outputs. All ranks get the same
  * status and reason, also where only one of them failed to build its graph. It may run again. */

@@ -93,3 +93,6 @@ TESTS += tests/solvers.sh tests/real_systems.sh
 EXTRA_DIST += tests/solvers.sh tests/real_systems.sh
 TESTS += tests/checkpoint.sh
 EXTRA_DIST += tests/checkpoint.sh
+
+TESTS += tests/plan.sh
+EXTRA_DIST += tests/plan.sh

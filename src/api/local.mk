@@ -8,3 +8,4 @@ libcore_la_SOURCES += \
 	src/api/metrics.c \
 	src/api/ops.c \
 	src/api/run.c
+libcore_la_SOURCES += src/api/plan.c

@@ -5,7 +5,22 @@
 
 #include "cli/cli.h"
 
-enum { OUT, SET, INPUT, PLUGIN, REPORT, TRACE, QUIET, ORDER, JSON, FORCE, HELP, OWN_OPTIONS };
+enum {
+    OUT,
+    SET,
+    INPUT,
+    PLUGIN,
+    REPORT,
+    TRACE,
+    QUIET,
+    ORDER,
+    CLUSTER,
+    DOT,
+    JSON,
+    FORCE,
+    HELP,
+    OWN_OPTIONS
+};
 enum { MOST_OPTIONS = 64, FIRST_CODE = 256 };
 
 typedef struct option_entry {
@@ -24,6 +39,9 @@ static const option_entry own_options[] = {
                RUN_OPTIONS},
     [QUIET] = {{"quiet", NULL, "print nothing but errors"}, RUN_OPTIONS},
     [ORDER] = {{"order", NULL, "print only the kernel ids, in dependency order"}, ORDER_OPTION},
+    [CLUSTER] = {{"cluster", "FILE", "the nodes and network to plan for (default: this machine)"},
+                 PLAN_OPTIONS},
+    [DOT] = {{"dot", NULL, "print the DAG for Graphviz"}, PLAN_OPTIONS},
     [JSON] = {{"json", NULL, "print JSON"}, JSON_OPTION},
     [FORCE] = {{"force", NULL, "measure again, whatever the cache holds"}, FORCE_OPTION},
     [HELP] = {{"help", NULL, "show this help"}, ~0U},
@@ -80,6 +98,10 @@ static void take_option(size_t index, const char *value, heddle *context, argume
         given->quiet = true;
     else if (index == ORDER)
         given->order = true;
+    else if (index == CLUSTER)
+        given->cluster = value;
+    else if (index == DOT)
+        given->dot = true;
     else if (index == JSON)
         given->json = true;
     else if (index == FORCE)

@@ -14,6 +14,7 @@ enum {
     ORDER_OPTION = 8,
     JSON_OPTION = 16,
     FORCE_OPTION = 1024,
+    PLAN_OPTIONS = 512,
     PLUGIN_OPTION = 1024
 };
 
@@ -22,7 +23,8 @@ typedef struct arguments {
     heddle_job_options job;
     const char **params, **inputs, **reports;
     size_t report_count;
-    const char *trace;
+    const char *trace, *cluster;
+    bool dot;
     bool force, order, json, quiet, help;
     char complaint[1200]; /* empty for a good command line */
 } arguments;
@@ -34,7 +36,8 @@ typedef struct command {
     heddle_status (*run)(heddle *context, const arguments *given);
 } command;
 
-extern const command run_command, check_command, calibrate_command, topo_command, ops_command;
+extern const command run_command, check_command, plan_command, calibrate_command, topo_command,
+    ops_command;
 
 /* Settings go straight into the context. False, with a complaint, for a bad command line. */
 bool parse_arguments(const command *chosen, int argc, char **argv, heddle *context,

@@ -9,3 +9,4 @@ heddle_SOURCES += \
 	src/cli/progress.c \
 	src/cli/run.c \
 	src/cli/topo.c
+heddle_SOURCES += src/cli/plan.c

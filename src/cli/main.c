@@ -3,8 +3,9 @@
 
 #include "cli/cli.h"
 
-static const command *const commands[] = {&run_command,  &check_command, &calibrate_command,
-                                          &topo_command, &ops_command,   NULL};
+static const command *const commands[] = {
+    &run_command,  &check_command, &plan_command, &calibrate_command,
+    &topo_command, &ops_command,   NULL};
 
 static void print_usage(FILE *file)
 {

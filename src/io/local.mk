@@ -48,3 +48,4 @@ libcore_la_SOURCES += \
 	src/io/sink.c \
 	src/io/sparse.c \
 	src/io/sparse.h
+libcore_la_SOURCES += src/io/cluster_file.c src/io/cluster_file.h

@@ -9,6 +9,12 @@ typedef struct hd_node {
     uint64_t memory; /* for tiles */
 } hd_node;
 
+/* The rest is for the system, MPI, BLAS and the graph. */
+static inline uint64_t hd_memory_for_tiles(uint64_t memory)
+{
+    return memory / 8 * 7;
+}
+
 typedef struct hd_cluster {
     const hd_node *nodes;
     uint32_t node_count;

@@ -34,3 +34,4 @@ libcore_la_SOURCES += \
 	src/plan/survey.c \
 	src/plan/timeline.c \
 	src/plan/timeline.h
+libcore_la_SOURCES += src/plan/rehearsal.c

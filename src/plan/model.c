@@ -28,17 +28,43 @@ uint32_t hd_model_node_count(const hd_cluster_model *model)
     return count;
 }
 
+static void take_if_measured(double *rate, double measured)
+{
+    *rate = measured > 0 ? measured : *rate;
+}
+
+void hd_calibrate_group(hd_node_group *group, const hd_calibration *calibration)
+{
+    take_if_measured(&group->rates.flops_per_s, hd_flops_per_s(&calibration->cpu, HEDDLE_F64));
+    take_if_measured(&group->rates.bytes_per_s, hd_bytes_per_s(&calibration->cpu));
+    if (calibration->gpu_count == 0)
+        return;
+    const hd_speeds *gpu = calibration->gpus;
+    const double copied = 1 << 24;
+    take_if_measured(&group->gpu.flops_per_s, hd_flops_per_s(gpu, HEDDLE_F64));
+    take_if_measured(&group->gpu.bytes_per_s, hd_bytes_per_s(gpu));
+    take_if_measured(&group->gpu.launch_s, gpu->latency_s);
+    if (gpu->upload.count > 0)
+        group->gpu.link_bytes_per_s = copied / hd_copy_seconds(&gpu->upload, copied);
+}
+
+hd_node *hd_model_nodes(const hd_cluster_model *model)
+{
+    hd_node *nodes = hd_table(hd_model_node_count(model), sizeof *nodes);
+    for (uint32_t i = 0, at = 0; nodes && i < model->groups.count; i++)
+        for (uint32_t member = 0; member < model->groups.items[i].count; member++)
+            nodes[at++] = model->groups.items[i].node;
+    return nodes;
+}
+
 bool hd_modelled_planner_create(const hd_program *program, const hd_cluster_model *model,
                                 const hd_style *style, hd_modelled_planner *made, hd_error *error)
 {
     const uint32_t count = hd_model_node_count(model);
-    made->nodes = hd_table(count, sizeof *made->nodes);
+    made->nodes = hd_model_nodes(model);
     made->predictor = hd_predictor_create(count);
     if (!made->nodes || !made->predictor)
         return hd_out_of_memory(error);
-    for (uint32_t i = 0, at = 0; i < model->groups.count; i++)
-        for (uint32_t member = 0; member < model->groups.items[i].count; member++)
-            made->nodes[at++] = model->groups.items[i].node;
     const hd_cluster cluster = {made->nodes, count, model->latency_s, model->bytes_per_s};
     if (!hd_planner_create(program, &cluster, made->predictor, style, &made->planner, error))
         return false;

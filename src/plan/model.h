@@ -2,6 +2,8 @@
 #ifndef HD_PLAN_MODEL_H
 #define HD_PLAN_MODEL_H
 
+#include "base/occupancy.h"
+#include "plan/calibration.h"
 #include "plan/planner.h"
 
 /* What rank 0 typically spends on each launch. */
@@ -18,6 +20,11 @@ typedef struct hd_gpu_model {
 static const hd_gpu_model hd_typical_gpu = {108,  64,   (uint64_t)40 << 30, 16e12, 1.3e12,
                                             20e9, 10e-6};
 
+static inline hd_warp_limits hd_limits_of(const hd_gpu_model *gpu)
+{
+    return (hd_warp_limits){gpu->sms, gpu->warps_per_sm};
+}
+
 /* Nodes that are alike. */
 typedef struct hd_node_group {
     uint32_t count;
@@ -32,12 +39,17 @@ typedef struct hd_cluster_model {
     double latency_s, bytes_per_s; /* of each node's link, each way */
     bool copies_on_cores; /* the ranks share a host, so a receiver's core does the copying */
     double planning_s;    /* rank 0's time for each launch */
+    double survey_s;      /* and before the first */
 } hd_cluster_model;
 
 /* Nodes of typical speed on a common interconnect. free() its groups. False when out of memory. */
 bool hd_model_of(const hd_node *nodes, uint32_t count, hd_cluster_model *model);
 
+void hd_calibrate_group(hd_node_group *group, const hd_calibration *calibration);
+
 uint32_t hd_model_node_count(const hd_cluster_model *model);
+/* One by one. free() them. NULL when out of memory. */
+hd_node *hd_model_nodes(const hd_cluster_model *model);
 
 /* A planner for a model, with a predictor of its own that knows the nodes' speeds. */
 typedef struct hd_modelled_planner {

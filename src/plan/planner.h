@@ -76,4 +76,7 @@ double hd_planner_progress(const hd_planner *planner);
 /* The share of it that lies on the critical path. */
 double hd_planner_path_share(const hd_planner *planner);
 
+/* Plans about `most` launches, or all there are, and takes each prediction as the truth. */
+bool hd_rehearse(hd_planner *planner, uint64_t most, uint64_t *launches, hd_error *error);
+
 #endif

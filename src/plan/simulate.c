@@ -130,7 +130,8 @@ static void start_launch(hd_simulation *sim, uint32_t number)
                                         task->node,
                                         task->on_gpu,
                                         task->start_s,
-                                        task->start_s + (task->on_gpu ? task->gpu_s : task->cpu_s)};
+                                        task->start_s + (task->on_gpu ? task->gpu_s : task->cpu_s),
+                                        task->warps};
     end_at(sim, number, launch.end_s);
     forecast->path_bound_s = HD_MAX(forecast->path_bound_s, task->path_s);
     forecast->command_bytes += task->node ? sizeof(hd_completion) : 0;
@@ -292,9 +293,9 @@ bool hd_simulate(const hd_program *program, const hd_cluster_model *model,
 {
     hd_blueprint *blueprint = NULL;
     double search_s = 0;
-    const bool ok =
-        hd_blueprint_search(program, model, &blueprint, &search_s, error) &&
-        hd_simulate_with(program, model, blueprint, search_s, onlooker, forecast, error);
+    const bool ok = hd_blueprint_search(program, model, &blueprint, &search_s, error) &&
+                    hd_simulate_with(program, model, blueprint, model->survey_s + search_s,
+                                     onlooker, forecast, error);
     free(blueprint);
     return ok;
 }

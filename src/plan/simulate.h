@@ -10,6 +10,7 @@ typedef struct hd_simulated_launch {
     uint32_t rank;
     bool on_gpu;
     double start_s, end_s;
+    hd_warps warps; /* on a GPU */
 } hd_simulated_launch;
 
 typedef struct hd_simulated_node {

@@ -31,6 +31,26 @@ static double gpu_seconds(const hd_simulation *sim, const hd_stage *stage,
     return group->gpu.launch_s + hd_seconds_at(sim->program, launch, &rates);
 }
 
+/* The kernel's own grid; or else one warp for a stand-in for work, and a thread for each element of
+ * anything else. */
+static hd_warps model_warps(const hd_simulation *sim, const hd_stage *stage,
+                            const hd_gpu_model *gpu)
+{
+    const hd_kernel *kernel = &sim->program->graph->kernels.items[stage->kernel];
+    const hd_launch *launch = &sim->launch;
+    const bool is_spread = launch->write_count && !launch->routine->ignores_inputs;
+    uint32_t threads = is_spread ? HD_MIN(8, gpu->warps_per_sm) * HD_WARP_THREADS : HD_WARP_THREADS;
+    threads = kernel->threads_per_group ? kernel->threads_per_group : threads;
+    const uint64_t elements =
+        is_spread ? hd_tile_bytes(launch->writes[0]) / hd_dtype_size(hd_launch_dtype(launch)) : 1;
+    hd_warps warps = {0};
+    (void)hd_model_warps(hd_limits_of(gpu),
+                         kernel->work_groups ? kernel->work_groups
+                                             : (elements + threads - 1) / threads,
+                         threads, &warps, &(hd_error){0});
+    return warps;
+}
+
 void hd_sim_cost(hd_simulation *sim, hd_sim_task *task)
 {
     const hd_stage *stage = &sim->program->stages.items[task->stage];
@@ -52,6 +72,8 @@ void hd_sim_cost(hd_simulation *sim, hd_sim_task *task)
             task->cpu_s = cpu_s;
             task->gpu_s = gpu_s;
             task->width = width;
+            if (gpu_s < INFINITY)
+                task->warps = model_warps(sim, stage, &group->gpu);
         }
     }
     task->wants_gpu = stage->device == HD_DEVICE_GPU;

@@ -32,6 +32,7 @@ typedef struct hd_sim_task {
     uint32_t ticket, stage, width;
     uint32_t partner; /* a send's receive */
     uint32_t next;
+    hd_warps warps;
     bool wants_gpu, on_gpu;
 } hd_sim_task;
 

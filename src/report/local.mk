@@ -39,3 +39,4 @@ src/report/page_source.c: $(page_sources) src/report/page/embed.awk
 	$(AM_V_GEN)$(MKDIR_P) src/report && \
 	LC_ALL=C $(AWK) -v folder=$(srcdir)/src/report/page -f $(srcdir)/src/report/page/embed.awk \
 		$(srcdir)/src/report/page/page.html >$@.new && mv $@.new $@
+libcore_la_SOURCES += src/report/dot.c src/report/forecast.c src/report/forecast.h

@@ -96,8 +96,7 @@ static bool share_out(hd_machine *machine, const hd_settings *settings, hd_claim
                                           settings->threads, &share, error);
     if (!hd_machine_agree(machine, shared, error))
         return false;
-    /* The rest is for the system, MPI, BLAS and the graph. */
-    share.memory = settings->memory ? settings->memory : share.memory / 8 * 7;
+    share.memory = settings->memory ? settings->memory : hd_memory_for_tiles(share.memory);
     hd_machine_gather(machine, &share, sizeof share, shares);
     if (machine->engine)
         hd_engine_lock(machine->engine);
