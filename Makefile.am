@@ -60,5 +60,6 @@ include tests/local.mk
 include tests/cuda_double/local.mk
 include examples/local.mk
 include bench/local.mk
+include bench/stencil.mk
 include jobs/local.mk
 include docs/local.mk
