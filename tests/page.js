@@ -75,6 +75,7 @@ function millionLaunches() {
 
 function runOnGpu() {
   expectText("#slowest", "GPU");
+  expectText("#occupancy", "busy (spin)");
 }
 
 function conclude(check) {

@@ -211,6 +211,23 @@ START_TEST(old_blas_kernels)
 }
 END_TEST
 
+START_TEST(low_occupancy)
+{
+    hd_kernel kernel = {.signature = &matmul, .id = "C"};
+    hd_kernel_occupancy known = {{.warps = 8000, .active_warps = 8000, .occupancy = 0.95}, 0.5};
+    report.graph = &(hd_graph){.kernels = {&kernel, 1, 1}};
+    figures.kernels = &(hd_kernel_figures){.launches = 10, .gpu_launches = 10};
+    figures.occupancy = &known;
+    expect_none();
+    known.figures = (hd_occupancy){.warps = 400, .active_warps = 400, .occupancy = 0.05};
+    expect_only("kernel \"C\" (matmul) is low: 5% (modelled)", "work_groups");
+    known.figures.stalled_warps = 1000;
+    expect_only("is low", "registers");
+    known.seconds = 1e-4;
+    expect_none();
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("suggestions");
@@ -228,6 +245,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, repeated_failures);
     tcase_add_test(tests, first_launch);
     tcase_add_test(tests, old_blas_kernels);
+    tcase_add_test(tests, low_occupancy);
     suite_add_tcase(suite, tests);
     return suite;
 }

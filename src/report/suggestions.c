@@ -185,6 +185,32 @@ static void belongs_on_gpu(const advisor *a, const hd_op_figures *op)
             100 - 100 * a->totals.gpu_busy_s / gpu_s);
 }
 
+/* Only the worst is named: the kernel that left the most of a GPU's time unused. */
+static void low_occupancy(const advisor *a)
+{
+    uint32_t worst = HD_NONE;
+    double most_unused_s = 0;
+    for (uint32_t k = 0; a->figures->occupancy && k < a->report->graph->kernels.count; k++) {
+        const hd_occupancy *known = hd_occupancy_of_kernel(a->figures, k);
+        if (!known || known->occupancy >= 0.25)
+            continue;
+        const double seconds =
+            a->figures->occupancy[k].seconds * a->figures->kernels[k].gpu_launches;
+        if (seconds > 0.1 * a->figures->run_s && seconds * (1 - known->occupancy) > most_unused_s) {
+            most_unused_s = seconds * (1 - known->occupancy);
+            worst = k;
+        }
+    }
+    if (worst == HD_NONE)
+        return;
+    const hd_occupancy *low = hd_occupancy_of_kernel(a->figures, worst);
+    say(a, "The occupancy of %s is low: %.2g%% (%s), with %" PRIu64 " active warps. %s",
+        hd_kernel_text(a->report->graph, worst).text, 100 * low->occupancy,
+        low->measured ? "measured" : "modelled", low->active_warps,
+        low->stalled_warps ? "Use fewer registers or shared_bytes, or another threads_per_group."
+                           : "Raise its work_groups or threads_per_group, or use a larger --tile.");
+}
+
 /* Idle threads get one explanation, the most specific first. */
 static void explain_pace(const advisor *a)
 {
@@ -193,6 +219,7 @@ static void explain_pace(const advisor *a)
                bound_by_memory(a));
     slow_node(a);
     old_blas_kernels(a);
+    low_occupancy(a);
 }
 
 void hd_suggest(const hd_report *report, void (*take)(void *context, const char *sentence),
