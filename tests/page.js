@@ -76,6 +76,8 @@ function millionLaunches() {
 function runOnGpu() {
   expectText("#slowest", "GPU");
   expectText("#occupancy", "busy (spin)");
+  expectText("#crossover", "gemm", "one core", "GPU 0");
+  expect(all("#crossover polyline").length >= 4, "no crossover curves");
 }
 
 function conclude(check) {

@@ -43,6 +43,7 @@ in_browser millionLaunches
 if have_cuda; then
     echo '{"heddle": 1, "kernels": [{"id": "busy", "op": "spin", "us": 100, "work_groups": 4,
                                      "threads_per_group": 128}]}' >job.json
+    on_double heddle calibrate --calibration-ms 300 >/dev/null
     expect_status 0 on_double heddle run job.json --report report.html
     in_browser runOnGpu
 else

@@ -48,9 +48,12 @@ static bool write_reports(const heddle_graph *graph, bool ran, hd_error *error)
     bool ok = true;
     /* A run that failed before it had its machine and its figures has nothing to tell. */
     const bool writes = machine->rank == 0 && machine->is_shared && graph->run->figures.ranks;
+    hd_rank_speeds *speeds = hd_gather_speeds(machine, writes && graph->reports.count > 0);
+    report.speeds = speeds;
     for (size_t i = 0; ok && writes && i < graph->reports.count; i++)
         ok = hd_file_replace(graph->reports.items[i].path, graph->reports.items[i].print, &report,
                              &own);
+    free(speeds);
     ok = hd_machine_agree(machine, ok, &own);
     if (ran && !ok)
         *error = own;

@@ -125,27 +125,33 @@ static void write_crossovers(hd_json *json, const hd_speeds *cpu, const hd_speed
     hd_json_close(json, ']');
 }
 
+void hd_json_calibration(hd_json *json, const hd_speeds *cpu, const hd_speeds *gpus,
+                         uint32_t gpu_count)
+{
+    hd_json_count(json, "heddle_calibration", FORMAT);
+    hd_json_number(json, "gflops_per_core", 1e-9 * hd_flops_per_s(cpu, HEDDLE_F64));
+    hd_json_open(json, "cpu", '{');
+    write_speeds(json, cpu);
+    hd_json_close(json, '}');
+    hd_json_open(json, "gpus", '[');
+    for (const hd_speeds *gpu = gpus; gpu < gpus + gpu_count; gpu++) {
+        hd_json_open(json, NULL, '{');
+        write_speeds(json, gpu);
+        hd_json_number(json, "latency_s", gpu->latency_s);
+        write_curve(json, "upload", &gpu->upload);
+        write_curve(json, "download", &gpu->download);
+        write_crossovers(json, cpu, gpu);
+        hd_json_close(json, '}');
+    }
+    hd_json_close(json, ']');
+}
+
 void hd_print_calibration_json(FILE *file, const void *calibration)
 {
     const hd_calibration *node = calibration;
     hd_json json = {.file = file};
     hd_json_open(&json, NULL, '{');
-    hd_json_count(&json, "heddle_calibration", FORMAT);
-    hd_json_number(&json, "gflops_per_core", 1e-9 * hd_flops_per_s(&node->cpu, HEDDLE_F64));
-    hd_json_open(&json, "cpu", '{');
-    write_speeds(&json, &node->cpu);
-    hd_json_close(&json, '}');
-    hd_json_open(&json, "gpus", '[');
-    for (const hd_speeds *gpu = node->gpus; gpu < node->gpus + node->gpu_count; gpu++) {
-        hd_json_open(&json, NULL, '{');
-        write_speeds(&json, gpu);
-        hd_json_number(&json, "latency_s", gpu->latency_s);
-        write_curve(&json, "upload", &gpu->upload);
-        write_curve(&json, "download", &gpu->download);
-        write_crossovers(&json, &node->cpu, gpu);
-        hd_json_close(&json, '}');
-    }
-    hd_json_close(&json, ']');
+    hd_json_calibration(&json, &node->cpu, node->gpus, node->gpu_count);
     hd_json_close(&json, '}');
 }
 

@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "io/calibration_file.h"
 #include "report/occupancy.h"
 #include "report/report.h"
 #include "report/shares.h"
@@ -68,6 +69,12 @@ static void print_ranks(hd_json *json, const hd_report *report)
         hd_json_seconds(json, "gpu_busy_s", figures->ranks[rank].gpu_busy_s);
         print_time(json, hd_rank_time(report, rank));
         print_memory(json, figures, rank);
+        if (report->speeds && report->speeds[rank].is_known) {
+            const hd_rank_speeds *speeds = &report->speeds[rank];
+            hd_json_open(json, "calibration", '{');
+            hd_json_calibration(json, &speeds->cpu, &speeds->gpu, speeds->has_gpu);
+            hd_json_close(json, '}');
+        }
         hd_json_close(json, '}');
     }
     hd_json_close(json, ']');

@@ -13,6 +13,8 @@ libcore_la_SOURCES += \
 	src/report/report.h \
 	src/report/shares.c \
 	src/report/shares.h \
+	src/report/speeds.c \
+	src/report/speeds.h \
 	src/report/stall.c \
 	src/report/suggestions.c \
 	src/report/summary.c \

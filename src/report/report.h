@@ -6,6 +6,7 @@
 
 #include "io/job.h"
 #include "report/json.h"
+#include "report/speeds.h"
 #include "run/figures.h"
 #include "run/machine.h"
 
@@ -20,6 +21,7 @@ typedef struct hd_report {
     const char *job_path;    /* or NULL */
     const char *blas_kernels;
     const char *better_blas_kernels; /* that this CPU could run, or NULL */
+    const hd_rank_speeds *speeds;    /* for each rank, or NULL */
 } hd_report;
 
 /* Each takes an hd_report. */
