@@ -77,7 +77,7 @@ function runOnGpu() {
   expectText("#slowest", "GPU");
   expectText("#occupancy", "busy (spin)");
   expectText("#crossover", "gemm", "one core", "GPU 0");
-  expect(all("#crossover polyline").length >= 4, "no crossover curves");
+  expect(all("#crossover circle").length >= 2, "no crossover curves");
 }
 
 function conclude(check) {

@@ -10,7 +10,10 @@ function crossoverChart({ cpu, gpus }, probe, dtype) {
   if (!points.length) return null;
   const range = (i) => [Math.min, Math.max].map((pick) => pick(...points.map((point) => point[i])));
   const chart = plot(logAxis(...range(0), brief), logAxis(...range(1), seconds), 300, 160);
-  curves.forEach((curve, device) => chart.line(curve, colourOf(device)));
+  curves.forEach((curve, device) => {
+    chart.line(curve, colourOf(device));
+    for (const [size, time] of curve) chart.dot(size, time, colourOf(device));
+  });
   const verdicts = gpus.map((gpu, index) => {
     const found = gpu.crossovers.find((entry) => entry.op === probe && entry.dtype === dtype);
     if (found?.source !== "measured") return `GPU ${index} won no size.`;
