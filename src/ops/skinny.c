@@ -22,7 +22,9 @@ typedef struct panel {
     void *c;
     int64_t a_row, a_term, b_term, c_row;
     int64_t rows, terms, columns;
-    int64_t diagonal; /* the last column that matters in the first row; one more in each next */
+    int64_t diagonal;  /* the last column that matters in the first row; one more in each next */
+    const char *ahead; /* what a later panel reads, to be fetched while this one is computed */
+    int64_t ahead_bytes;
     float alpha;
     bool add;
 } panel;
@@ -135,6 +137,11 @@ static void multiply_panel(const kernel *with, const hd_skinny_product *product,
     const void *weights = product->weights ? (const char *)product->weights + term * size : NULL;
     const bool packs = needs_packing(product, p.rows);
     hd_matrix b = hd_submatrix(product->b, term, column, p.terms, p.columns);
+    /* A tall B streams from memory, which would otherwise be idle between the packings. */
+    if (column == 0 && !b.transposed && b.stride == c->columns && term + p.terms < a->columns) {
+        p.ahead = hd_matrix_at(b, p.terms, 0);
+        p.ahead_bytes = HD_MIN(PANEL_TERMS, a->columns - term - p.terms) * b.stride * size;
+    }
     p.b_term = packs ? packed.stride : b.stride;
     for (int64_t i = 0; i <= product->repeats; i++) {
         if (packs && (i == 0 || product->b_step != 0)) {

@@ -11,11 +11,17 @@ TARGET HD_FORMULA void NAMED(block)(const panel *p, int64_t first, int64_t colum
     const MASK mask = FIRST_LANES(columns - (vectors - 1) * LANES);
     const int64_t a_row = p->a_row, a_term = p->a_term, b_term = p->b_term, c_row = p->c_row;
     const REAL *a = (const REAL *)p->a + first * a_row, *b = p->b;
+    /* Each term fetches a line ahead, or else one that is there already. */
+    const int64_t fetched = first / MOST_ROWS * p->terms * HD_CACHE_LINE;
+    const char *ahead = fetched < p->ahead_bytes ? p->ahead + fetched : p->b;
+    const int64_t ahead_step = fetched < p->ahead_bytes ? HD_CACHE_LINE : 0;
     VECTOR sums[MOST_ROWS][MOST_VECTORS];
     UNROLLED (row, rows)
         UNROLLED (v, vectors)
             sums[row][v] = OP(setzero)();
     for (int64_t left = p->terms; left > 0; left--, a += a_term, b += b_term) {
+        __builtin_prefetch(ahead, 0, 2);
+        ahead += ahead_step;
         VECTOR right[MOST_VECTORS];
         UNROLLED (v, vectors)
             right[v] = partial && v == vectors - 1 ? LOAD_PART(b + v * LANES, mask)
