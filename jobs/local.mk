@@ -1,7 +1,10 @@
 EXTRA_DIST += \
+	jobs/attention.json \
 	jobs/cholesky.json \
 	jobs/lu.json \
 	jobs/solve.json \
+	jobs/convolution.json \
+	jobs/gaussian_process.json \
 	jobs/matmul.json \
 	jobs/mlp.json \
 	jobs/priorities.json \

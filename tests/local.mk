@@ -38,6 +38,8 @@ if HAVE_SCALAPACK
 check_PROGRAMS += tests/test_cyclic
 tests_test_cyclic_LDADD = $(LDADD) $(SCALAPACK_LIBS)
 endif
+TESTS += tests/sample_jobs.sh
+EXTRA_DIST += tests/sample_jobs.sh
 
 io_tests = tests/test_csv tests/test_decimal tests/test_job tests/test_mtx tests/test_npy \
 	tests/test_sink

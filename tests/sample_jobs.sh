@@ -1,0 +1,81 @@
+#!/bin/bash
+# The sample jobs of products give NumPy's results, the same bits on ranks, and keep to their memory.
+. "$(dirname "$0")/support/lib.sh"
+need_numpy
+
+cat >samples.py <<'END'
+import json, math, sys
+import numpy as np
+
+def load(name):
+    return np.load(f"alone/{name}.npy").astype(float)
+
+def expect(name, expected, tolerance):
+    assert load(name).shape == np.shape(expected), name
+    assert np.abs(load(name) - expected).max() < tolerance, name
+
+def gaussian_process():
+    x, y = load("X"), load("y")
+    kernel = lambda a: np.exp(-((a[:, None] - x) ** 2).sum(-1) / (2 * 0.3**2))
+    k, new = kernel(x) + 0.01 * np.eye(len(x)), kernel(load("X_new"))
+    terms = y @ np.linalg.solve(k, y) + np.linalg.slogdet(k)[1] + len(x) * math.log(2 * math.pi)
+    expect("log_likelihood", -terms / 2, 1e-8)
+    expect("mean", new @ np.linalg.solve(k, y), 1e-9)
+    expect("variance", 1 - np.diag(new @ np.linalg.solve(k, new.T)), 1e-9)
+
+def convolution():
+    def conv(x, w, stride=1):
+        padded = np.pad(x, [(0, 0)] * 2 + [(w.shape[-1] // 2,) * 2] * 2)
+        windows = np.lib.stride_tricks.sliding_window_view(padded, w.shape[2:], (2, 3))
+        return np.einsum("nchwij,ocij->nohw", windows[:, :, ::stride, ::stride], w, optimize=True)
+    x = conv(load("images"), load("stem_w"), 2).clip(0)
+    hidden = (conv(x, load("w1")) + 0.01).clip(0)
+    expect("features", (conv(hidden, load("w2")) + 0.01 + x).clip(0).mean((2, 3)), 1e-4)
+
+def attention():
+    norm = lambda x: x / np.sqrt((x * x).mean(-1, keepdims=True) + 1e-6)
+    x = load("x")
+    q, k, v = (norm(x) @ load(w) for w in ("Wq", "Wk", "Wv"))
+    weights = np.tril(np.exp(q @ k.repeat(4, 1).swapaxes(2, 3) / 8))
+    heads = weights / weights.sum(-1, keepdims=True) @ v.repeat(4, 1)
+    h = x + heads.swapaxes(1, 2).reshape(x.shape) @ load("Wo")
+    up = norm(h) @ load("Wup")
+    expect("y", h + up * (1 + np.vectorize(math.erf)(up / 2**0.5)) / 2 @ load("Wdn"), 1e-4)
+
+if sys.argv[1] == "write":
+    job = json.load(open(sys.argv[2]))
+    json.dump({**job, "outputs": [*job["outputs"], *sys.argv[3:]]}, sys.stdout)
+elif sys.argv[1] == "peak":
+    peak = json.load(open("report.json"))["ranks"][0]["peak_bytes"]
+    assert 0 < peak < int(sys.argv[2]), peak
+else:
+    globals()[sys.argv[1]]()
+END
+
+# check JOB PARAM ARRAY...: the arrays are those that the reference starts from.
+check() {
+    "$PYTHON" samples.py write "$SOURCE_DIR/jobs/$1.json" "${@:3}" >job.json
+    local run=("$HEDDLE" run job.json --set "$2" --tile 64 --device cpu)
+    rm -rf alone ranks
+    expect_status 0 watched "${run[@]}" --out alone
+    "$PYTHON" samples.py "$1" || fail "$1 differs from NumPy"
+    expect_status 0 on_ranks 3 "${run[@]}" --out ranks
+    diff -r alone ranks || fail "$1 depends on the ranks"
+}
+
+check gaussian_process n=300 X y X_new
+check convolution edge=37 images stem_w w1 w2
+check attention length=70 x Wq Wk Wv Wo Wup Wdn
+
+lean=(--tile 128 --threads 2 --device cpu --report report.json)
+expect_status 0 heddle run "$SOURCE_DIR/jobs/gaussian_process.json" --set n=2048 "${lean[@]}"
+"$PYTHON" samples.py peak $((2048 * 2048 * 8 * 11 / 10)) || fail "more than one n × n matrix was held"
+
+cat >long.json <<'END'
+{"heddle": 1,
+ "kernels": [
+  {"id": "x", "op": "random", "shape": [1, 1, 8192, 8], "dtype": "f32"},
+  {"id": "y", "op": "attention", "in": ["x", "x", "x"], "causal": true}]}
+END
+expect_status 0 heddle run long.json "${lean[@]}"
+"$PYTHON" samples.py peak $((8 * 8192 * 8 * 4)) || fail "attention's memory is not linear"
