@@ -3,6 +3,7 @@
 #include "ops/attend.h"
 
 #include "ops/matrix.h"
+#include "ops/vector_math.h"
 
 /* The scores of a block of keys stay in the first-level cache. */
 enum { QUERY_BYTES = 256, SCORE_BYTES = 128 * QUERY_BYTES, MOST_QUERIES = QUERY_BYTES / 4 };
@@ -19,8 +20,7 @@ typedef struct columns {
 
 static void exponentiate(hd_matrix m)
 {
-    for (int64_t i = 0; i < m.rows * m.columns; i++)
-        hd_store(m.dtype == HEDDLE_F32, m.data, i, exp(hd_load(m.dtype == HEDDLE_F32, m.data, i)));
+    hd_vector_math(HD_UNARY_EXP, m.dtype == HEDDLE_F32, m.data, m.data, NULL, m.rows * m.columns);
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): T is a type. */
