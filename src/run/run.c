@@ -246,7 +246,7 @@ bool hd_run_finish(hd_run *run, hd_error *error)
     hd_keepers_dismiss(&run->program.keepers);
     const double computed_s = hd_now();
     run->figures.run_s = run->flow.finished_s - worker->epoch_s;
-    for (size_t i = 0; run->program.hosts && run->figures.kernels && i < graph->kernels.count; i++)
+    for (size_t i = 0; run->program.hosts && machine->rank == 0 && i < graph->kernels.count; i++)
         run->figures.kernels[i].host = run->program.hosts[i];
     hd_notes_end(worker, run->flow.finished_s);
     hd_machine_gather(machine, &worker->notes.figures, sizeof(hd_worker_figures),
