@@ -5,9 +5,8 @@ gpu_module_ldflags = $(AM_LDFLAGS) -module -avoid-version -export-symbols-regex 
 # libheddle hides its own copy of these.
 noinst_LTLIBRARIES += gpu/libbase.la
 gpu_libbase_la_SOURCES = src/base/error.c src/base/pages.c src/base/text.c src/base/vector.c \
-	src/base/dtype.c src/base/view.c src/ops/copy_pair.c
-gpu_libbase_la_SOURCES += src/base/names.c src/base/occupancy.c
 	src/base/dtype.c src/base/view.c src/ops/copy_pair.c src/ops/sweep.c
+gpu_libbase_la_SOURCES += src/base/names.c src/base/occupancy.c
 
 # The host code, which the tests link with their double of CUDA too.
 noinst_LTLIBRARIES += gpu/libhost.la
