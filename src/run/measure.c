@@ -148,7 +148,12 @@ static bool time_copies(const hd_machine *machine, hd_executor *gpu, size_t byte
     hd_buffer in = {.block.bytes = bytes}, out = {.block.bytes = bytes};
     hd_block *blocks[] = {&in.block, &out.block};
     hd_view view = hd_view_dense(NULL, HEDDLE_F64, &(hd_shape){1, {(int64_t)bytes / 8}});
-    hd_work work = {.call = {&hd_spin_routine, &no_time, 0, 1, 1, &view, &view},
+    hd_work work = {.call = {.routine = &hd_spin_routine,
+                             .params = &no_time,
+                             .in_count = 1,
+                             .out_count = 1,
+                             .in = &view,
+                             .out = &view},
                     .in = &blocks[0],
                     .out = &blocks[1],
                     .fresh = true,
