@@ -32,10 +32,14 @@ LIBS=$heddle_saved_LIBS
 
 HEDDLE_CHECK_CUDA
 
+dnl Gang launches load it when they need it.
+HEDDLE_OPTIONAL([SCALAPACK], [scalapack-openmpi scalapack])
+heddle_scalapack=`echo " $SCALAPACK_LIBS" | sed -n 's/.* -l\(scalapack[[^ ]]*\).*/lib\1.so/p'`
+AC_DEFINE_UNQUOTED([HD_SCALAPACK_FILE], ["$heddle_scalapack"], [Empty without ScaLAPACK.])
+
 dnl Only the tests and the benchmarks need these.
 HEDDLE_OPTIONAL([CHECK], [check])
 AM_COND_IF([HAVE_CHECK], [], [AC_MSG_WARN(["make check" needs the Check library: install check])])
-HEDDLE_OPTIONAL([SCALAPACK], [scalapack-openmpi scalapack])
 HEDDLE_OPTIONAL([STARPU], [starpu-1.4 starpu-1.3])
 
 dnl Outside /usr, a user's program must be told where the library is when it runs, too.

@@ -206,7 +206,17 @@ SHAPES = [
         lambda a, b: a.astype("f4") @ b.astype("f4")),
 ]
 
+SPECTRA = [
+    Row("eigh", (64, 1500), lambda n: [spd(n)], op("eigh"), np.linalg.eigh),
+    *(Row(name, sizes, inputs, op("svd"), partial(np.linalg.svd, full_matrices=False), compare=False)
+      for name, sizes, inputs in [
+        ("svd", (64, 1200), squares(1)),
+        ("svd tall", (1000, 200_000), lambda n: [uniform(n, 64)]),
+        ("svd wide", (1000, 50_000), lambda n: [uniform(64, n)])]),
+]
+
 ROWS = [
+    *SPECTRA,
     *GENERATORS,
     *SHAPES,
     *ELEMENTWISE,

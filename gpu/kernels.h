@@ -13,6 +13,7 @@
 #include "gpu/ops/measure_kernels.h"
 #include "gpu/ops/pivoting_kernels.h"
 #include "gpu/ops/product_kernels.h"
+#include "gpu/ops/spectral_kernels.h"
 #include "gpu/ops/spin_kernels.h"
 #include "gpu/ops/triangular_kernels.h"
 

@@ -34,6 +34,14 @@
 #define HD_CUSOLVER_FUNCTIONS(X)                                                                   \
     X(cusolverDnCreate)                                                                            \
     X(cusolverDnDestroy)                                                                           \
+    X(cusolverDnDsyevd_bufferSize)                                                                 \
+    X(cusolverDnSsyevd_bufferSize)                                                                 \
+    X(cusolverDnDsyevd)                                                                            \
+    X(cusolverDnSsyevd)                                                                            \
+    X(cusolverDnDgesvd_bufferSize)                                                                 \
+    X(cusolverDnSgesvd_bufferSize)                                                                 \
+    X(cusolverDnDgesvd)                                                                            \
+    X(cusolverDnSgesvd)                                                                            \
     X(cusolverDnSetStream)                                                                         \
     X(cusolverDnDgeqrf_bufferSize)                                                                 \
     X(cusolverDnSgeqrf_bufferSize)                                                                 \

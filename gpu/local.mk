@@ -68,6 +68,8 @@ gpu_libhost_la_SOURCES = \
 	gpu/ops/narrow_product.c \
 	gpu/ops/product.c \
 	gpu/ops/product_kernels.h \
+	gpu/ops/spectral.c \
+	gpu/ops/spectral_kernels.h \
 	gpu/ops/spin.c \
 	gpu/ops/spin_kernels.h \
 	gpu/ops/triangular.c \

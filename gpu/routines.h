@@ -47,6 +47,9 @@ typedef struct hd_gpu_routine {
     X(hd_gpu_qr_expand)                                                                            \
     X(hd_gpu_qr_panel)                                                                             \
     X(hd_gpu_solve_triangle)                                                                       \
+    X(hd_gpu_check_finite)                                                                         \
+    X(hd_gpu_eigh)                                                                                 \
+    X(hd_gpu_svd)                                                                                  \
     X(hd_gpu_spin)                                                                                 \
     X(hd_gpu_transpose)
 

@@ -35,6 +35,10 @@ struct hd_channel {
 void hd_mpi_enter(void);
 void hd_mpi_leave(hd_channel *channel, int code);
 
+/* The same for calls that block for long. Meanwhile the pumps of this process stand aside. */
+void hd_mpi_seize(void);
+void hd_mpi_yield(void);
+
 #define HD_MPI(channel, call) (hd_mpi_enter(), hd_mpi_leave(channel, call))
 
 /* Waits for a request without burning a core, and without keeping other threads from MPI. */

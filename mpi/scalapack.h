@@ -14,11 +14,12 @@ void Cblacs_gridinfo(int context, int *rows, int *columns, int *row, int *column
 void Cblacs_gridexit(int context);
 int numroc_(const int *n, const int *block, const int *place, const int *first, const int *places);
 
-/* pssyevd_ is the same, with floats. */
+/* The arrays hold doubles, and for pssyevd_ floats. */
 void pdsyevd_(const char *job, const char *triangle, const int *n, void *a, const int *a_row,
               const int *a_column, const int *a_descriptor, void *values, void *z, const int *z_row,
               const int *z_column, const int *z_descriptor, void *work, const int *work_length,
               int *integers, const int *integer_count, int *info, size_t job_length,
               size_t triangle_length);
+__typeof__(pdsyevd_) pssyevd_;
 
 #endif

@@ -10,6 +10,7 @@
 #include "mpi/channel.h"
 
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+static pthread_rwlock_t rounds = PTHREAD_RWLOCK_INITIALIZER;
 static atomic_int open_channels;
 static bool started_here;
 
@@ -27,6 +28,28 @@ void hd_mpi_leave(hd_channel *channel, int code)
     pthread_mutex_unlock(&turn);
     if (code != MPI_SUCCESS)
         hd_channel_abort(channel, reason);
+}
+
+void hd_mpi_seize(void)
+{
+    pthread_rwlock_wrlock(&rounds);
+    pthread_mutex_lock(&turn);
+}
+
+void hd_mpi_yield(void)
+{
+    pthread_mutex_unlock(&turn);
+    pthread_rwlock_unlock(&rounds);
+}
+
+bool hd_channels_begin_round(void)
+{
+    return pthread_rwlock_tryrdlock(&rounds) == 0;
+}
+
+void hd_channels_end_round(void)
+{
+    pthread_rwlock_unlock(&rounds);
 }
 
 bool hd_channel_wanted(void)

@@ -16,6 +16,7 @@ tests_test_ops_SOURCES = \
 	tests/ops/generators.c \
 	tests/ops/harness.c \
 	tests/ops/harness.h \
+	tests/ops/spectral.c \
 	tests/ops/attention.c \
 	tests/ops/convolutions.c \
 	tests/ops/distances.c \
@@ -31,8 +32,8 @@ TESTS += tests/test_api tests/test_predictor tests/test_planner \
 	tests/command.sh tests/ranks.sh tests/real_data.sh
 EXTRA_DIST += tests/command.sh tests/ranks.sh tests/real_data.sh
 
-check_PROGRAMS += tests/test_layouts tests/test_host
-TESTS += tests/test_layouts tests/ranks_mpi.sh
+check_PROGRAMS += tests/test_layouts tests/test_host tests/test_gang
+TESTS += tests/test_layouts tests/test_gang tests/ranks_mpi.sh
 EXTRA_DIST += tests/ranks_mpi.sh
 if HAVE_SCALAPACK
 check_PROGRAMS += tests/test_cyclic

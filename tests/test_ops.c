@@ -44,6 +44,7 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("ops");
     add_generator_tests(suite);
+    add_spectral_tests(suite);
     add_shape_tests(suite);
     add_narrow_tests(suite);
     add_elementwise_tests(suite);

@@ -2,6 +2,7 @@
 
 #include <cblas.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdbool.h>
 #include <string.h>
 #include <strings.h>
@@ -53,10 +54,9 @@ const char *hd_better_blas_kernels(const char *kernels)
 void hd_blas_hold(void)
 {
     pthread_mutex_lock(&lock);
-    if (holders++ == 0) {
+    if (holders++ == 0)
         program_threads = openblas_get_num_threads();
-        openblas_set_num_threads(1);
-    }
+    openblas_set_num_threads(1);
     pthread_mutex_unlock(&lock);
 }
 
@@ -66,6 +66,30 @@ void hd_blas_release(void)
     if (--holders == 0)
         openblas_set_num_threads(program_threads);
     pthread_mutex_unlock(&lock);
+}
+
+static void set_threads_if_alone(int threads)
+{
+    pthread_mutex_lock(&lock);
+    if (holders == 1)
+        openblas_set_num_threads(threads);
+    pthread_mutex_unlock(&lock);
+}
+
+void hd_blas_widen(unsigned cores)
+{
+    cpu_set_t cpus;
+    if (cores < 2)
+        return;
+    const bool is_crowded =
+        sched_getaffinity(0, sizeof cpus, &cpus) == 0 && CPU_COUNT(&cpus) < (int)cores;
+    set_threads_if_alone(is_crowded ? CPU_COUNT(&cpus) : (int)cores);
+}
+
+void hd_blas_narrow(unsigned cores)
+{
+    if (cores > 1)
+        set_threads_if_alone(1);
 }
 
 void hd_blas_enter(void)

@@ -17,6 +17,11 @@ const char *hd_better_blas_kernels(const char *kernels);
 void hd_blas_hold(void);
 void hd_blas_release(void);
 
+/* Around a call that keeps `cores` cores to itself: lets OpenBLAS use those of them that the thread
+ * is bound to, unless or until another run holds it too. */
+void hd_blas_widen(unsigned cores);
+void hd_blas_narrow(unsigned cores);
+
 /* OpenBLAS has buffers for this many callers at once. Where there are more threads, each call goes
  * between these two. */
 enum { HD_BLAS_CALLERS = 128 };

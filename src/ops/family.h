@@ -7,6 +7,7 @@
 #include "ops/op.h"
 
 extern const hd_op hd_constant_op, hd_random_op, hd_spd_op, hd_eye_op, hd_fill_op;
+extern const hd_op hd_eigh_op, hd_svd_op;
 extern const hd_op hd_copy_op, hd_cast_op, hd_transpose_op, hd_slice_op, hd_reshape_op;
 extern const hd_op hd_concat_op, hd_diag_op, hd_add_diag_op, hd_size_op;
 extern const hd_op hd_cdist_op, hd_conv2d_op, hd_attention_op;

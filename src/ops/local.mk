@@ -67,6 +67,9 @@ libcore_la_SOURCES += \
 	src/ops/skinny.h \
 	src/ops/skinny_block.h \
 	src/ops/single_tiles.c \
+	src/ops/spectral.c \
+	src/ops/spectral.h \
+	src/ops/spectral_lapack.c \
 	src/ops/spin.c \
 	src/ops/spin.h \
 	src/ops/condition.c \

@@ -67,6 +67,8 @@ static const hd_op *const ops[] = {
     &hd_size_op,
     &hd_get_tile_op,
     &hd_from_tiles_op,
+    &hd_eigh_op,
+    &hd_svd_op,
 };
 
 const hd_op *hd_op_at(const hd_registry *registry, size_t index)

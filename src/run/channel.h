@@ -47,7 +47,9 @@ void hd_channel_while_waiting(hd_channel *channel, void (*chore)(void *), void *
 void hd_channel_gather_all(hd_channel *channel, const void *mine, size_t bytes, void *all);
 void hd_channel_broadcast(hd_channel *channel, void *data, size_t bytes, uint32_t root);
 
-/* None of the rest blocks. */
+/* None of the rest blocks, between these two. The first is false while a gang launch has MPI. */
+bool hd_channels_begin_round(void);
+void hd_channels_end_round(void);
 
 /* Sends a copy of a header and a body as one message. A peer gets messages in order. */
 void hd_channel_post(hd_channel *channel, uint32_t peer, const void *header, size_t header_bytes,

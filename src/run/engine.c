@@ -97,9 +97,13 @@ static bool pump(hd_engine *e, hd_lane *lane, turn kind)
     do {
         if (!hd_try_lock(&e->pump))
             return true;
-        const bool may = kind == CALLERS_ROUND || PEEK(e->threads_pump);
+        const bool uses_mpi = e->crew.machine->size > 1;
+        const bool may = (kind == CALLERS_ROUND || PEEK(e->threads_pump)) &&
+                         (!uses_mpi || hd_channels_begin_round());
         e->crew.pumping_lane = lane;
         moved |= may && do_round(e, kind != TRANSFERS);
+        if (may && uses_mpi)
+            hd_channels_end_round();
         hd_unlock(&e->pump);
         if (!may) {
             hd_bell_ring(&e->crew.caller_bell, UINT_MAX);

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "graph/check.h"
+#include "ops/spectral.h"
 #include "ops/tiler.h"
 #include "plan/setup.h"
 #include "run/outputs.h"
@@ -108,6 +109,10 @@ static bool prepare_machine(hd_run *run, const hd_run_request *request, hd_setup
                                         !settings->checkpoint[0] &&
                                         hd_channel_access(machine->channel) == HD_ANY_TIME};
     hd_set_up_for(request->graph, machine->nodes, with_gpus, setup);
+    if (setup->allows_gangs && hd_wants_gang(request->graph, setup)) {
+        hd_error missing = {.status = HEDDLE_FAILED};
+        setup->allows_gangs = hd_machine_agree(machine, hd_scalapack_load(), &missing);
+    }
     if (settings->device == HD_DEVICE_GPU && setup->gpus == 0)
         return hd_machine_agree(machine,
                                 hd_fail(error,

@@ -18,6 +18,7 @@ tests_cuda_double_libcuda_double_la_SOURCES = \
 	tests/cuda_double/memory.h \
 	tests/cuda_double/operand.h \
 	tests/cuda_double/solver.c \
+	tests/cuda_double/spectral.c \
 	tests/cuda_double/stream.c \
 	tests/cuda_double/stream.h
 

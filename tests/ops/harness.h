@@ -22,6 +22,7 @@ typedef struct tensor {
 } tensor;
 
 void add_generator_tests(Suite *suite);
+void add_spectral_tests(Suite *suite);
 void add_shape_tests(Suite *suite);
 void add_narrow_tests(Suite *suite);
 void add_elementwise_tests(Suite *suite);
