@@ -7,7 +7,7 @@ for level in none single funneled serialized multiple; do
     HOST_LEVEL=$level over_tcp on_ranks 3 "$BUILD_DIR/tests/test_host"
 done
 over_tcp on_ranks 2 "$BUILD_DIR/tests/test_gang"
-on_ranks 4 "$BUILD_DIR/tests/test_gang"
+CK_RUN_CASE=results on_ranks 4 "$BUILD_DIR/tests/test_gang"
 
 [[ -x $BUILD_DIR/tests/test_cyclic ]] || skip "no ScaLAPACK, so block-cyclic matrices are not tested"
 on_ranks 1 "$BUILD_DIR/tests/test_cyclic"

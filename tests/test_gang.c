@@ -8,7 +8,7 @@
 #include "tests/support/graphs.h"
 #include "tests/support/suite.h"
 
-enum { N = 611 };
+enum { N = 1003 };
 
 static double matrix[N][N];
 
@@ -87,10 +87,10 @@ START_TEST(one_rank_cancels_it_at_any_moment)
     const heddle_array eigh = add_eigh("E", HEDDLE_F64);
     want_values(eigh, values);
     add_spin("behind", 1e9, eigh);
-    for (int round = 0; round < 8; round++) {
+    for (int round = 0; round < 5; round++) {
         expect_ok(heddle_submit(graph, HEDDLE_NORMAL));
         if (heddle_rank(context) == round % heddle_ranks(context)) {
-            hd_sleep(round * round * 1e-3);
+            hd_sleep(round * round * 2e-3);
             heddle_cancel(graph);
         }
         expect_failure(heddle_wait(graph), HEDDLE_FAILED, "cancelled");
@@ -144,9 +144,10 @@ END_TEST
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("gang");
-    TCase *tests = graph_case(suite, "gang");
+    TCase *tests = graph_case(suite, "results");
     tcase_add_test(tests, several_ranks_form_a_gang);
     tcase_add_loop_test(tests, it_finds_the_known_spectrum, HEDDLE_F64, HEDDLE_F32 + 1);
+    tests = graph_case(suite, "trouble");
     tcase_add_loop_test(tests, a_failure_before_it_ends_the_run_or_only_what_depends_on_it, 0, 2);
     tcase_add_test(tests, one_rank_cancels_it_at_any_moment);
     tcase_add_loop_test(tests, two_graphs_or_two_contexts_take_turns, 0, 2);

@@ -10,9 +10,10 @@
 #include "ops/qr.h"
 #include "ops/redistribute.h"
 
-/* Where measurements on two cores found threads, and a gang of ranks, to start paying. */
+/* Smaller launches keep one core, and the same bits. Two ranks of one core each draw level with
+ * one such rank at about GANG_ORDER. svd has no gang: pdgesvd is several times slower than gesdd. */
 #define THREADED_FLOPS 5e8
-enum { GANG_ORDER = 600, GANG_BLOCK = 32 };
+enum { GANG_ORDER = 1000, GANG_BLOCK = 32 };
 
 enum { EIGH_VALUES, EIGH_VECTORS };
 enum { SVD_U, SVD_S, SVD_VT };
