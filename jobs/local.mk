@@ -6,6 +6,7 @@ EXTRA_DIST += \
 	jobs/convolution.json \
 	jobs/gaussian_process.json \
 	jobs/matmul.json \
+	jobs/pca.json \
 	jobs/mlp.json \
 	jobs/priorities.json \
 	jobs/regression.json
