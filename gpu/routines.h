@@ -40,7 +40,9 @@ typedef struct hd_gpu_routine {
     X(hd_gpu_map)                                                                                  \
     X(hd_gpu_product)                                                                              \
     X(hd_gpu_reduce)                                                                               \
+    X(hd_gpu_eliminate)                                                                            \
     X(hd_gpu_gather_rows)                                                                          \
+    X(hd_gpu_pivot_rows)                                                                           \
     X(hd_gpu_lu_panel)                                                                             \
     X(hd_gpu_measure)                                                                              \
     X(hd_gpu_permutation)                                                                          \

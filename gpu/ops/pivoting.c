@@ -2,6 +2,7 @@
 
 #include "gpu/ops/pivoting_kernels.h"
 #include "gpu/routines.h"
+#include "ops/product.h"
 
 /* The scratch holds the panel, the pivots, and then cuSOLVER's workspace. */
 static uint64_t pivots_offset(const hd_view *panel)
@@ -74,6 +75,27 @@ static bool gather_rows(hd_gpu_call *on, hd_error *error)
 }
 
 const hd_gpu_routine hd_gpu_gather_rows = {.name = "gather_rows", .enqueue = gather_rows};
+
+static bool pivot_rows(hd_gpu_call *on, hd_error *error)
+{
+    const hd_call solving = {.in_count = 1,
+                             .out_count = 1,
+                             .in = &on->call->in[on->call->flags + 1],
+                             .out = on->call->out};
+    return gather_rows(on, error) &&
+           hd_gpu_solve_triangle.enqueue(&(hd_gpu_call){.call = &solving, .lane = on->lane}, error);
+}
+
+const hd_gpu_routine hd_gpu_pivot_rows = {.name = "pivot_rows", .enqueue = pivot_rows};
+
+static bool eliminate(hd_gpu_call *on, hd_error *error)
+{
+    const hd_view *factors = &on->call->in[on->call->flags + 1];
+    return gather_rows(on, error) && hd_gpu_multiply(on->lane, *on->call->out, factors[0],
+                                                     factors[1], HD_PRODUCT_SUBTRACT, error);
+}
+
+const hd_gpu_routine hd_gpu_eliminate = {.name = "eliminate", .enqueue = eliminate};
 
 static bool permutation(hd_gpu_call *on, hd_error *error)
 {

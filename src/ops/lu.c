@@ -8,8 +8,6 @@
 #include "ops/condition.h"
 #include "ops/factors.h"
 #include "ops/pivoting.h"
-#include "ops/product.h"
-#include "ops/triangular.h"
 
 /* The versions of the tiles grow with the cube of this. */
 enum { MOST_ROUNDS = 128 };
@@ -98,16 +96,12 @@ static void pivot_rows_rule(const void *params, uint32_t chain, uint32_t step, h
     const lu_round *round = params;
     const hd_layout *u = round->u.layout;
     const int64_t k = round->k, j = k + 1 + chain;
-    launch->steps = 2;
+    (void)step;
+    gather(round->order, round->before, (hd_place){k, j}, round->l.layout->tiles.dim[0], launch);
+    launch->routine = &hd_pivot_rows_routine;
+    launch->flops = hd_tile_area(u, k, j) * (double)hd_tile_length(u, 0, k);
     launch->home_row = (uint32_t)j;
-    if (step == 0) {
-        gather(round->order, round->before, (hd_place){k, j}, round->l.layout->tiles.dim[0],
-               launch);
-    } else {
-        launch->routine = &hd_solve_triangle_routine;
-        launch->flops = hd_tile_area(u, k, j) * (double)hd_tile_length(u, 0, k);
-        hd_launch_read(launch, hd_tile_2d(round->l, k, k));
-    }
+    hd_launch_read(launch, hd_tile_2d(round->l, k, k));
     hd_launch_write(launch, hd_tile_2d(round->u, k, j));
 }
 
@@ -118,20 +112,14 @@ static void update_rule(const void *params, uint32_t chain, uint32_t step, hd_la
     const hd_layout *layout = round->before.layout;
     const int64_t k = round->k, rows = layout->tiles.dim[0] - k - 1;
     const int64_t i = k + 1 + chain % rows, j = k + 1 + chain / rows;
-    launch->steps = 2;
+    (void)step;
+    gather(round->order, round->before, (hd_place){k, j}, k + 1, launch);
+    launch->routine = &hd_eliminate_routine;
+    launch->flops = 2 * hd_tile_area(layout, i, j) * (double)hd_tile_length(layout, 1, k);
     launch->home_row = (uint32_t)j;
-    if (step == 0) {
-        gather(round->order, round->before, (hd_place){k, j}, k + 1, launch);
-        hd_launch_start_from(launch, hd_tile_2d(round->before, i, j));
-        /* Then nothing else needs that version, and its memory can be taken over. */
-        hd_launch_wait(launch, hd_tile_2d(round->u, k, j));
-    } else {
-        launch->routine = &hd_product_routine;
-        launch->flags = HD_PRODUCT_SUBTRACT;
-        launch->flops = 2 * hd_tile_area(layout, i, j) * (double)hd_tile_length(layout, 1, k);
-        hd_launch_read(launch, hd_tile_2d(round->l, i, k));
-        hd_launch_read(launch, hd_tile_2d(round->u, k, j));
-    }
+    hd_launch_read(launch, hd_tile_2d(round->l, i, k));
+    hd_launch_read(launch, hd_tile_2d(round->u, k, j));
+    hd_launch_start_from(launch, hd_tile_2d(round->before, i, j));
     hd_launch_write(launch, hd_tile_2d(round->after, i, j));
 }
 
@@ -149,7 +137,7 @@ static bool add_round(const hd_lowering *lowering, lu_round *round)
                                          .chains = columns, .most_tiles = most_tiles)) &&
            (rows * columns == 0 || (hd_new_grid_like(lowering, round->before, &round->after) &&
                                     HD_ADD_STAGE(lowering, *round, .rule = update_rule,
-                                                 .chains = rows * columns, .most_tiles = 4)));
+                                                 .chains = rows * columns, .most_tiles = 5)));
 }
 
 bool hd_factor_lu(const hd_lowering *lowering, hd_grid a, hd_lu *lu)

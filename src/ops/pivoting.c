@@ -74,6 +74,28 @@ static bool gather_rows(const hd_call *call, hd_error *error)
 
 const hd_routine hd_gather_rows_routine = {.name = "gather_rows", .cpu = gather_rows};
 
+static bool pivot_rows(const hd_call *call, hd_error *error)
+{
+    if (!gather_rows(call, error))
+        return false;
+    hd_matrix_solve(hd_matrix_of(&call->in[call->flags + 1]), true, hd_matrix_of(call->out));
+    return true;
+}
+
+const hd_routine hd_pivot_rows_routine = {.name = "pivot_rows", .cpu = pivot_rows};
+
+static bool eliminate(const hd_call *call, hd_error *error)
+{
+    const hd_view *factors = &call->in[call->flags + 1];
+    if (!gather_rows(call, error))
+        return false;
+    hd_matrix_multiply(hd_matrix_of(call->out), -1, hd_matrix_of(&factors[0]),
+                       hd_matrix_of(&factors[1]), true);
+    return true;
+}
+
+const hd_routine hd_eliminate_routine = {.name = "eliminate", .cpu = eliminate};
+
 static bool permutation(const hd_call *call, hd_error *error)
 {
     (void)error;
