@@ -45,6 +45,7 @@ expect_status 0 heddle run "$SOURCE_DIR/jobs/regression.json" --out new/folder -
 "$PYTHON" - <<'END'
 import json, numpy as np
 assert np.allclose(np.loadtxt("new/folder/beta.csv"), [2, -1, 0.5, 3], atol=0.002)
+assert np.allclose(np.loadtxt("new/folder/standard_errors.csv"), 0.1 / (200000 / 2) ** 0.5, rtol=0.02, atol=0)
 r = json.load(open("r.json"))
 assert r["status"] == "ok" and r["params"]["rows"] == 200000 and r["suggestions"] is not None
 t = r["timing"]
@@ -52,9 +53,10 @@ assert 0 < t["read_s"] + t["run_s"] + t["write_s"] <= t["total_s"]
 assert 0 < r["prediction_accuracy"] <= 1
 assert r["launches"] == sum(k["launches"] for k in r["kernels"]) == r["ranks"][0]["launches"]
 assert {"rank", "host", "threads", "cpus", "gpus", "busy_s", "peak_bytes", "sent_bytes"} <= set(r["ranks"][0])
-assert len(r["kernels"]) == 10
+assert len(r["kernels"]) == 23
 for k in r["kernels"]:
-    assert k["cpu_launches"] == k["launches"] > 0 == k["gpu_launches"], k
+    assert k["cpu_launches"] == k["launches"] and k["gpu_launches"] == 0, k
+    assert k["launches"] > 0 or "fused_into" in k, k
     assert 0 <= k["start_s"] <= k["end_s"] <= t["run_s"], k
 END
 
