@@ -7,10 +7,6 @@
 #include "gpu/flight.h"
 #include "gpu/saver.h"
 
-/* Enough to have the next launch's tiles arrive in time. Whatever stays in the queue can still be
- * overtaken, and holds no memory. */
-enum { FLIGHTS_PER_LANE = 3, MAX_FLIGHTS = FLIGHTS_PER_LANE * HD_MAX_LANES };
-
 /* Host callbacks never come after a sticky error, so the driver polls: eagerly just after
  * something has happened, then with naps of a fraction of the time that it has waited. */
 #define EAGER_S 100e-6
@@ -20,7 +16,7 @@ enum { FLIGHTS_PER_LANE = 3, MAX_FLIGHTS = FLIGHTS_PER_LANE * HD_MAX_LANES };
 typedef struct driver {
     hd_gpu *gpu;
     pthread_t saver;
-    hd_flight flights[MAX_FLIGHTS];
+    hd_flight flights[HD_MAX_FLIGHTS];
     hd_finding *findings;
     TAILQ_HEAD(, hd_flight) spare;
     TAILQ_HEAD(, hd_flight) running; /* the oldest first */
@@ -43,7 +39,6 @@ void hd_driver_submit(hd_executor *executor, hd_work *work)
     if (has_room) {
         queue_push(gpu->queue.items, &gpu->queue.count,
                    (hd_queued){work->priority, work->order, work});
-        gpu->unfinished++;
         hd_gpu_wake(gpu);
     }
     hd_gpus_unlock(gpu->all);
@@ -73,13 +68,15 @@ static hd_flight *take_next(driver *self)
     hd_gpus_lock(gpu->all);
     if (gpu->queue.count > 0) {
         lane = emptiest_lane(self, gpu->queue.items[0].priority);
-        if (self->lane_load[lane] < FLIGHTS_PER_LANE)
+        if (self->lane_load[lane] < HD_FLIGHTS_PER_LANE)
             work = queue_pop(gpu->queue.items, &gpu->queue.count).work;
     }
+    hd_flight *flight = TAILQ_FIRST(&self->spare);
+    if (work)
+        gpu->under_way[flight - self->flights] = work;
     hd_gpus_unlock(gpu->all);
     if (!work)
         return NULL;
-    hd_flight *flight = TAILQ_FIRST(&self->spare);
     TAILQ_REMOVE(&self->spare, flight, link);
     hd_flight_assign(flight, work, &gpu->device.lanes[lane]);
     work->stream = (uint8_t)lane;
@@ -105,7 +102,7 @@ static void retire(driver *self, hd_flight *flight, size_t lane)
     TAILQ_INSERT_TAIL(&self->spare, flight, link);
     self->lane_load[lane]--;
     hd_gpus_lock(gpu->all);
-    gpu->unfinished--;
+    gpu->under_way[flight - self->flights] = NULL;
     hd_gpus_unlock(gpu->all);
     hd_flight_report(flight);
 }
@@ -169,8 +166,8 @@ static bool open_driver(driver *self, hd_error *error)
     bool ok = hd_gpu_adopt_thread(gpu, error) &&
               hd_device_open(&gpu->device, gpu->info.ordinal, &gpu->all->libraries, error) &&
               HD_CUDA(error, cudaHostAlloc, (void **)&self->findings,
-                      MAX_FLIGHTS * sizeof *self->findings, cudaHostAllocDefault);
-    for (size_t i = 0; ok && i < MAX_FLIGHTS; i++) {
+                      HD_MAX_FLIGHTS * sizeof *self->findings, cudaHostAllocDefault);
+    for (size_t i = 0; ok && i < HD_MAX_FLIGHTS; i++) {
         ok = hd_flight_open(&self->flights[i], gpu, &self->findings[i], error);
         TAILQ_INSERT_TAIL(&self->spare, &self->flights[i], link);
     }
@@ -181,7 +178,7 @@ static bool open_driver(driver *self, hd_error *error)
 static void close_driver(driver *self)
 {
     hd_free_dropped(self->gpu);
-    for (size_t i = 0; i < MAX_FLIGHTS; i++)
+    for (size_t i = 0; i < HD_MAX_FLIGHTS; i++)
         hd_flight_close(&self->flights[i]);
     if (self->findings)
         (void)cudaFreeHost(self->findings);
@@ -197,6 +194,7 @@ void *hd_driver_main(void *argument)
     if (!ok)
         hd_gpu_break(gpu, &error);
     hd_gpus_lock(gpu->all);
+    gpu->first_room = gpu->device.pool.reach;
     gpu->opened = true;
     pthread_cond_broadcast(&gpu->all->changed);
     hd_gpus_unlock(gpu->all);

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "gpu/tally.h"
+#include "base/names.h"
+#include "gpu/activity.h"
 
 bool hd_flight_open(hd_flight *flight, hd_gpu *gpu, hd_finding *finding, hd_error *error)
 {
@@ -156,17 +157,66 @@ static bool enqueue_routine(hd_flight *flight, hd_error *error)
                    cudaMemcpyDeviceToHost, lane->stream);
 }
 
+/* Asking CUPTI is slow, so each kind of call is asked about once. Each driver has its own. */
+enum { KINDS_OF_CALL = 256 };
+static _Thread_local struct observed {
+    uint64_t kind;
+    hd_warps warps;
+} observed[KINDS_OF_CALL];
+
+static uint64_t kind_of_call(const hd_call *call)
+{
+    uint64_t kind = hd_hash(call->flags, &(uintptr_t){(uintptr_t)call->routine}, sizeof(uintptr_t));
+    for (uint32_t i = 0; i < call->in_count + call->out_count; i++) {
+        const hd_view *view = i < call->in_count ? &call->in[i] : &call->out[i - call->in_count];
+        kind = hd_hash(kind + view->dtype, view->shape.dim,
+                       (size_t)view->shape.ndim * sizeof(int64_t));
+    }
+    return kind;
+}
+
+static void start_tally(hd_flight *flight)
+{
+    const bool observes = atomic_load_explicit(&flight->gpu->all->observes, memory_order_relaxed);
+    flight->kind = observes ? kind_of_call(&flight->work->call) : 0;
+    const bool is_new = observes && observed[flight->kind % KINDS_OF_CALL].kind != flight->kind;
+    flight->mark = is_new ? hd_activity_begin() : 0;
+    hd_thread_tally = (hd_tally){0};
+}
+
+static void end_tally(hd_flight *flight)
+{
+    const struct observed *known = &observed[flight->kind % KINDS_OF_CALL];
+    const bool is_own = !hd_thread_tally.used_library && !flight->work->call.routine->cuda;
+    if (flight->mark)
+        hd_activity_end();
+    if (is_own)
+        flight->mark = 0;
+    flight->work->warps = is_own                        ? hd_thread_tally.largest
+                          : known->kind == flight->kind ? known->warps
+                                                        : (hd_warps){0};
+}
+
+static void observe(hd_flight *flight)
+{
+    flight->work->warps = hd_activity_warps(flight->mark, flight->on.lane->device);
+    if (flight->work->warps.count)
+        observed[flight->kind % KINDS_OF_CALL] =
+            (struct observed){flight->kind, flight->work->warps};
+    flight->mark = 0;
+}
+
 /* A launch that has failed gets its event too: what it did enqueue still uses its tiles. */
 static void enqueue_pass(hd_flight *flight)
 {
     hd_error cause;
-    hd_thread_tally = (hd_tally){0};
+    if (flight->on.pass == 0)
+        start_tally(flight);
     flight->failed = flight->failed || !hd_gpus_working(flight->gpu->all, &flight->error) ||
                      (flight->on.pass == 0 && !preload(flight, &flight->error)) ||
                      !enqueue_routine(flight, &flight->error);
     if (flight->on.pass == 0)
-        flight->work->warps =
-            hd_thread_tally.used_library ? (hd_warps){0} : hd_thread_tally.largest;
+        end_tally(flight);
     break_unless(flight, HD_CUDA(&cause, cudaEventRecord, flight->ended, flight->on.lane->stream),
                  &cause);
 }
@@ -226,6 +276,8 @@ bool hd_flight_poll(hd_flight *flight)
     flight->failed =
         flight->failed ||
         (flight->routine->judge && !flight->routine->judge(call, flight->finding, &flight->error));
+    if (flight->mark && !flight->failed)
+        observe(flight);
     if (flight->failed || !flight->on.again || (call->abandoned && call->abandoned(call)))
         return true;
     flight->on.pass++;

@@ -18,7 +18,8 @@ typedef struct hd_flight {
     HD_VECTOR(hd_replica *) held;
     hd_replica *donated;
     double issued_s;
-    bool has_run; /* the outputs on the device may have changed */
+    uint64_t kind, mark; /* for CUPTI; 0 where it is not asked */
+    bool has_run;        /* the outputs on the device may have changed */
     bool failed;
     hd_error error;
     TAILQ_ENTRY(hd_flight) link;

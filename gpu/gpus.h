@@ -14,6 +14,10 @@
 #include "gpu/device.h"
 #include "run/gpu_module.h"
 
+/* Enough to have the next launch's tiles arrive in time. Whatever stays in the queue can still be
+ * overtaken, and holds no memory. */
+enum { HD_FLIGHTS_PER_LANE = 3, HD_MAX_FLIGHTS = HD_FLIGHTS_PER_LANE * HD_MAX_LANES };
+
 typedef struct hd_gpu hd_gpu;
 typedef struct hd_replica hd_replica;
 typedef struct hd_resident hd_resident;
@@ -52,13 +56,14 @@ struct hd_gpu {
     hd_device_state device; /* the driver's, but for the saver's `download` */
     pthread_t driver;
     bool has_driver;
+    uint64_t first_room; /* what was free once it had opened */
 
     pthread_cond_t wake_driver, wake_saver;
     bool opened, woken;
-    HD_VECTOR(hd_queued) queue;       /* a heap */
-    size_t unfinished;                /* launches, queued or started */
-    TAILQ_HEAD(, hd_replica) idle;    /* the least recently used first */
-    TAILQ_HEAD(, hd_replica) dropped; /* for the driver to free */
+    HD_VECTOR(hd_queued) queue;               /* a heap */
+    const hd_work *under_way[HD_MAX_FLIGHTS]; /* with gaps */
+    TAILQ_HEAD(, hd_replica) idle;            /* the least recently used first */
+    TAILQ_HEAD(, hd_replica) dropped;         /* for the driver to free */
     TAILQ_HEAD(, hd_resident) to_save;
 };
 
@@ -68,6 +73,9 @@ struct hd_gpus {
     pthread_mutex_t lock;
     pthread_cond_t changed; /* a GPU has opened, or a save has ended */
     bool closing;
+    /* Both relaxed: they may change between any two launches. */
+    _Atomic hd_strategy strategy;
+    atomic_bool observes;
     /* After a sticky error no GPU of the process works. `failure` is then constant. */
     atomic_bool broken;
     hd_error failure;
@@ -84,6 +92,11 @@ static inline void hd_gpus_lock(hd_gpus *gpus)
 static inline void hd_gpus_unlock(hd_gpus *gpus)
 {
     pthread_mutex_unlock(&gpus->lock);
+}
+
+static inline hd_strategy hd_gpus_strategy(hd_gpus *gpus)
+{
+    return atomic_load_explicit(&gpus->strategy, memory_order_relaxed);
 }
 
 /* These two need the lock. */

@@ -6,17 +6,12 @@
 #include "base/numbers.h"
 #include "gpu/tally.h"
 
-typedef struct symbol {
-    const char *name;
-    size_t offset;
-} symbol;
-
 #define SYMBOL(function) {#function, offsetof(hd_libraries, function)},
-static const symbol cublas_symbols[] = {HD_CUBLAS_FUNCTIONS(SYMBOL)};
-static const symbol cusolver_symbols[] = {HD_CUSOLVER_FUNCTIONS(SYMBOL)};
+static const hd_symbol cublas_symbols[] = {HD_CUBLAS_FUNCTIONS(SYMBOL)};
+static const hd_symbol cusolver_symbols[] = {HD_CUSOLVER_FUNCTIONS(SYMBOL)};
 
-static bool load(const char *file, const symbol *symbols, size_t count, hd_libraries *libraries,
-                 hd_error *error)
+bool hd_library_load(const char *file, const hd_symbol *symbols, size_t count, void *table,
+                     hd_error *error)
 {
     void *library = dlopen(file, RTLD_LAZY | RTLD_LOCAL);
     if (!library)
@@ -25,15 +20,17 @@ static bool load(const char *file, const symbol *symbols, size_t count, hd_libra
         void *address = dlsym(library, symbols[i].name);
         if (!address)
             return hd_fail(error, "%s has no function %s", file, symbols[i].name);
-        memcpy((char *)libraries + symbols[i].offset, &address, sizeof address);
+        memcpy((char *)table + symbols[i].offset, &address, sizeof address);
     }
     return true;
 }
 
 bool hd_libraries_load(hd_libraries *libraries, hd_error *error)
 {
-    return load(hd_cublas_file, cublas_symbols, HD_COUNT(cublas_symbols), libraries, error) &&
-           load(hd_cusolver_file, cusolver_symbols, HD_COUNT(cusolver_symbols), libraries, error);
+    return hd_library_load(hd_cublas_file, cublas_symbols, HD_COUNT(cublas_symbols), libraries,
+                           error) &&
+           hd_library_load(hd_cusolver_file, cusolver_symbols, HD_COUNT(cusolver_symbols),
+                           libraries, error);
 }
 
 static bool fail_in_library(const char *library, int status, bool lacks_memory,

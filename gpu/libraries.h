@@ -68,6 +68,21 @@ extern const char hd_cublas_file[], hd_cusolver_file[];
 /* They stay loaded until the process ends. */
 bool hd_libraries_load(hd_libraries *libraries, hd_error *error);
 
+/* For the libraries that only some runs need. */
+extern const char hd_driver_file[], hd_cupti_file[];
+
+typedef struct hd_symbol {
+    const char *name;
+    size_t offset;
+} hd_symbol;
+
+/* Fills in the table's function pointers, at the symbols' offsets. */
+bool hd_library_load(const char *file, const hd_symbol *symbols, size_t count, void *table,
+                     hd_error *error);
+
+#define HD_QUOTED(number) #number
+#define HD_LIBRARY_FILE(name, major) name ".so." HD_QUOTED(major)
+
 bool hd_cublas_ok(cublasStatus_t status, const char *function, hd_error *error);
 bool hd_cusolver_ok(cusolverStatus_t status, const char *function, hd_error *error);
 

@@ -13,8 +13,11 @@ noinst_LTLIBRARIES += gpu/libhost.la
 gpu_libhost_la_CPPFLAGS = $(gpu_cppflags)
 gpu_libhost_la_LIBADD = gpu/libbase.la $(SYSTEM_LIBS)
 gpu_libhost_la_SOURCES = \
-	gpu/choice.c \
-	gpu/choice.h \
+	gpu/activity.c \
+	gpu/activity.h \
+	gpu/compiler.c \
+	gpu/compiler.h \
+	gpu/ops/cuda.c \
 	gpu/device.c \
 	gpu/device.h \
 	gpu/driver.c \

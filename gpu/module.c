@@ -1,7 +1,6 @@
 /* The module's table, and the opening and closing of a rank's GPUs. */
 #include <stdlib.h>
 
-#include "gpu/choice.h"
 #include "gpu/driver.h"
 #include "gpu/listing.h"
 #include "gpu/residency.h"
@@ -101,11 +100,26 @@ static hd_executor *executor_of(hd_gpus *gpus, size_t index)
     return &gpus->gpu[index].executor;
 }
 
+static void configure(hd_gpus *gpus, hd_strategy strategy, bool observes)
+{
+    atomic_store_explicit(&gpus->strategy, strategy, memory_order_relaxed);
+    atomic_store_explicit(&gpus->observes, observes, memory_order_relaxed);
+}
+
+static uint64_t room_on(hd_gpus *gpus, size_t index)
+{
+    /* Relaxed: a launch that finds less room than this goes back to the CPU. */
+    return atomic_load_explicit(&gpus->broken, memory_order_relaxed) ? 0
+                                                                     : gpus->gpu[index].first_room;
+}
+
 HEDDLE_API const hd_gpu_module heddle_gpu_module = {.version = PACKAGE_VERSION,
                                                     .list = hd_list_gpus,
                                                     .open = open_gpus,
                                                     .close = close_gpus,
                                                     .executor = executor_of,
-                                                    .choose = hd_choose_gpu,
+                                                    .configure = configure,
+                                                    .room = room_on,
+                                                    .holders = hd_gpu_holders,
                                                     .fetch = hd_gpu_fetch,
                                                     .forget = hd_gpu_forget};

@@ -9,8 +9,8 @@ static bool measure_budget(hd_gpu_pool *pool, hd_error *error)
     size_t available = 0, total = 0;
     if (!HD_CUDA(error, cudaMemGetInfo, &available, &total))
         return false;
-    const uint64_t reach = pool->used + available;
-    pool->budget = reach - HD_MIN(reach / 8, MOST_HEADROOM);
+    pool->reach = pool->used + available;
+    pool->budget = pool->reach - HD_MIN(pool->reach / 8, MOST_HEADROOM);
     return true;
 }
 

@@ -7,8 +7,8 @@
 
 typedef struct hd_gpu_pool {
     cudaMemPool_t memory;
-    cudaStream_t stream; /* for frees; no copy or kernel ever holds it up */
-    uint64_t used;
+    cudaStream_t stream;  /* for frees; no copy or kernel ever holds it up */
+    uint64_t used, reach; /* the second adds what is free */
     /* What it should keep to. The rest is left to the libraries, which load code as they go. */
     uint64_t budget;
 } hd_gpu_pool;

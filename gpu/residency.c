@@ -109,7 +109,9 @@ static hd_progress allocate(hd_gpu *gpu, const hd_request *request, cudaStream_t
         const bool is_last_try = request->is_alone && TAILQ_EMPTY(&gpu->idle);
         hd_gpus_unlock(gpu->all);
         hd_free_dropped(gpu);
-        if (is_last_try || pool->used + request->bytes <= pool->budget) {
+        const bool takes_all = hd_gpus_strategy(gpu->all) == HD_PERFORMANCE;
+        if (is_last_try ||
+            pool->used + request->bytes <= (takes_all ? pool->reach : pool->budget)) {
             if (!hd_gpu_pool_take(pool, request->bytes, stream, data, error)) {
                 hd_gpu_break(gpu, error);
                 return HD_FAILED;
@@ -221,8 +223,22 @@ void hd_release(hd_gpu *gpu, hd_replica *const *replicas, size_t count, hd_block
             TAILQ_INSERT_TAIL(&gpu->idle, replica, link);
         else
             TAILQ_INSERT_TAIL(&gpu->dropped, replica, link);
+        if (replica->owner && !hd_is_stale(replica->owner->block) &&
+            hd_gpus_strategy(gpu->all) == HD_LEAST_MEMORY)
+            drop(replica);
     }
     hd_gpus_unlock(gpu->all);
+}
+
+uint32_t hd_gpu_holders(hd_gpus *gpus, hd_block *block)
+{
+    uint32_t holders = 0;
+    hd_gpus_lock(gpus);
+    const hd_resident *resident = hd_resident_of(block);
+    for (size_t i = 0; resident && i < gpus->count; i++)
+        holders |= resident->on[i] ? 1U << i : 0;
+    hd_gpus_unlock(gpus);
+    return holders;
 }
 
 void hd_gpu_forget(hd_gpus *gpus, hd_block *block)

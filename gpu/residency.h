@@ -38,7 +38,8 @@ void hd_release(hd_gpu *gpu, hd_replica *const *replicas, size_t count, hd_block
 /* For the GPU's driver: gives the memory of dropped replicas back to the pool. */
 void hd_free_dropped(hd_gpu *gpu);
 
-/* The module's `forget`. */
+/* The module's `holders` and `forget`. */
+uint32_t hd_gpu_holders(hd_gpus *gpus, hd_block *block);
 void hd_gpu_forget(hd_gpus *gpus, hd_block *block);
 
 #endif

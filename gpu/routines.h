@@ -32,6 +32,7 @@ typedef struct hd_gpu_routine {
     X(hd_gpu_check_symmetry)                                                                       \
     X(hd_gpu_cholesky)                                                                             \
     X(hd_gpu_copy)                                                                                 \
+    X(hd_gpu_cuda)                                                                                 \
     X(hd_gpu_generate)                                                                             \
     X(hd_gpu_attend)                                                                               \
     X(hd_gpu_convolve)                                                                             \

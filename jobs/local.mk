@@ -1,5 +1,7 @@
 EXTRA_DIST += \
 	jobs/attention.json \
+	jobs/cuda_kernel.cu \
+	jobs/cuda_kernel.json \
 	jobs/cholesky.json \
 	jobs/lu.json \
 	jobs/solve.json \

@@ -42,7 +42,6 @@ for ranks in 2 0; do
         expect_status 1 on_double on_ranks $ranks "${run[@]}"
     expect_message "illegal memory access"
 done
-expect_message 'kernel "'
-expect_status 1 on_double heddle run job.json --tile 360
-expect_message 'kernel "A"' "one launch needs at least"
+expect_message "under way: "
+grep -q 'under way: .*kernel "x" (solve)' "$STDERR" || fail "the kernel at fault is not named"
 [[ ! -e x.csv ]] || fail "a failed run left its output"

@@ -19,6 +19,12 @@ expect_kernel few '"source": "modelled", "warps": 16, "active_warps": 16, "stall
 expect_kernel many '"warps": 8000, "active_warps": 128, "stalled_warps": 7872,'
 ! grep '"id": "\(host\|product\)".*occupancy' report.json || fail "an invented occupancy"
 
+if grep -q cuptiActivityEnable "$DOUBLE_MODULE"; then
+    CUDA_DOUBLE_CUPTI=1 expect_status 0 on_double on_ranks 2 "${run[@]}" --tile 16
+    expect_kernel product '"source": "measured", "warps": 240, "active_warps": 32,'
+    expect_kernel few '"source": "modelled"'
+fi
+
 CUDA_DOUBLE_REGISTERS=128 expect_status 0 on_double "${run[@]}"
 expect_kernel many '"active_warps": 32, .*"occupancy": 0.25'
 

@@ -90,9 +90,9 @@ heddle_status heddle_submit(heddle_graph *graph, heddle_priority priority)
         return error->status;
     const double start_s = hd_now();
     const bool valid = hd_has_same_ops(context) && can_start(graph, priority, error);
-    const hd_run_request request = {&graph->graph,         graph->order,     &context->settings,
-                                    (hd_priority)priority, graph->keep_plan, hd_now() - start_s,
-                                    needs_timeline(graph)};
+    const hd_run_request request = {
+        &graph->graph,    graph->order,       &context->settings,    (hd_priority)priority,
+        graph->keep_plan, hd_now() - start_s, needs_timeline(graph), graph->reports.count > 0};
     if (!hd_machine_agree(&context->machine, valid, error))
         return error->status;
     graph->submitted_s = start_s;

@@ -3,6 +3,7 @@ libcore_la_SOURCES += \
 	src/base/arena.h \
 	src/base/bell.c \
 	src/base/bell.h \
+	src/base/cache.h \
 	src/base/clock.h \
 	src/base/compile.h \
 	src/base/dtype.c \

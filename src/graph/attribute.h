@@ -31,6 +31,7 @@ typedef struct hd_attribute {
     const char *help;
     /* A list of a slice's bounds: it may hold HEDDLE_OPEN, and huge items are clamped. */
     bool has_open_ends;
+    bool is_typed; /* texts that a job may give as {"TYPE": NUMBER}, for "TYPE=NUMBER" */
 } hd_attribute;
 
 typedef struct hd_list {

@@ -74,13 +74,13 @@ bool hd_content_read(const char *path, hd_content *content, hd_error *error)
     return ok;
 }
 
-hd_place hd_content_place(const hd_content *content, const char *at)
+hd_text_place hd_content_place(const hd_content *content, const char *at)
 {
-    hd_place place = {1, 1};
+    hd_text_place place = {1, 1};
     for (const char *c = content->text; c < at; c++) {
         const bool continues_character = (*c & 0xc0) == 0x80;
         if (*c == '\n' || (*c == '\r' && c[1] != '\n'))
-            place = (hd_place){place.line + 1, 1};
+            place = (hd_text_place){place.line + 1, 1};
         else if (!continues_character)
             place.column++;
     }

@@ -31,12 +31,12 @@ static inline const char *hd_past_line_end(const char *at)
     return at + (*at == '\n');
 }
 
-typedef struct hd_place {
+typedef struct hd_text_place {
     size_t line, column; /* from 1 */
-} hd_place;
+} hd_text_place;
 
 /* Counts from the start of the text, so it is for messages only. */
-hd_place hd_content_place(const hd_content *content, const char *at);
+hd_text_place hd_content_place(const hd_content *content, const char *at);
 
 /* Puts "<path>, line <n>: " before the message, and gives false. */
 bool hd_content_blame(const hd_content *content, const char *at, hd_error *error);

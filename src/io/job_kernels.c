@@ -111,11 +111,40 @@ static bool read_text(kernel_loader *in, const cJSON *value, hd_given *given, hd
     return true;
 }
 
+static bool read_typed(kernel_loader *in, const cJSON *value, hd_given *given, hd_error *error)
+{
+    if (!cJSON_IsArray(value))
+        return hd_invalid(error, "must be a list, such as [{\"i64\": 5}]");
+    in->texts.count = 0;
+    for (const cJSON *item = value->child; item; item = item->next) {
+        const cJSON *member = cJSON_IsObject(item) ? item->child : NULL;
+        double number = 0;
+        hd_text text = {""};
+        if (cJSON_IsString(item))
+            hd_text_add(&text, "%s", item->valuestring);
+        else if (!member || member->next || !hd_job_is_number(member))
+            return hd_invalid(error, "each must be one type and a number, such as {\"i64\": 5}");
+        else if (hd_job_number(in->job, member, &number, error))
+            hd_text_add(&text, "%.50s=%.17g", member->string, number);
+        else
+            return false;
+        const char *kept = hd_arena_text(&in->job->graph->arena, text.text);
+        if (!kept || !hd_vector_push(&in->texts, kept))
+            return hd_out_of_memory(error);
+    }
+    *given = (hd_given){.kind = HD_GIVEN_LIST, .texts = in->texts.items, .count = in->texts.count};
+    return true;
+}
+
 static bool set_attribute(kernel_loader *in, const cJSON *member, hd_error *error)
 {
     hd_given given = {0};
     const hd_attribute *own = hd_own_attribute(&in->op->signature, member->string);
-    if (!(own && hd_attribute_is_text(own) ? read_text : read_given)(in, member, &given, error))
+    if (own && own->is_typed && cJSON_IsArray(member) && !member->child)
+        return true;
+    if (!(own && own->is_typed               ? read_typed
+          : own && hd_attribute_is_text(own) ? read_text
+                                             : read_given)(in, member, &given, error))
         return hd_fail_in(error, "\"%.100s\"", member->string);
     return hd_graph_set(in->job->graph, in->kernel, member->string, &given, error);
 }

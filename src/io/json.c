@@ -57,7 +57,7 @@ static bool refuse_syntax(const walker *walk)
                      (int)HD_MIN(length, QUOTED_LENGTH), at, syntax_hint(walk->content->text, at));
     else
         hd_error_set(walk->error, HEDDLE_INVALID, "syntax error: the file ends too early");
-    const hd_place place = hd_content_place(walk->content, at);
+    const hd_text_place place = hd_content_place(walk->content, at);
     return hd_fail_in(walk->error, "%s, line %zu, column %zu", walk->content->path, place.line,
                       place.column);
 }

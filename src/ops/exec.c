@@ -96,4 +96,5 @@ const hd_op hd_exec_op = {
     .signature = {"exec", NULL, "runs a program, which must exit with 0, and gives the scalar 0", 0,
                   0, HD_ATTRIBUTES(exec_attributes), .infer = infer_exec},
     .lower = lower_exec,
+    .only_on = HD_DEVICE_CPU,
 };

@@ -14,6 +14,7 @@ extern const hd_op hd_cdist_op, hd_conv2d_op, hd_attention_op;
 extern const hd_op hd_matmul_op, hd_xtwx_op, hd_cholesky_op, hd_solve_triangular_op, hd_solve_op;
 extern const hd_op hd_lstsq_op, hd_lu_op, hd_qr_op;
 extern const hd_op hd_add_op, hd_mul_op, hd_spin_op;
+extern const hd_op hd_cuda_op;
 extern const hd_op hd_exec_op, hd_get_tile_op, hd_from_tiles_op;
 extern const hd_op hd_sub_op, hd_div_op, hd_pow_op, hd_maximum_op, hd_minimum_op;
 extern const hd_op hd_less_op, hd_greater_op, hd_equal_op, hd_where_op, hd_neg_op;

@@ -1,6 +1,8 @@
 libcore_la_SOURCES += \
 	src/ops/blas_library.c \
 	src/ops/blas_library.h \
+	src/ops/cuda.c \
+	src/ops/cuda.h \
 	src/ops/join.c \
 	src/ops/lowering.c \
 	src/ops/lowering.h \

@@ -55,6 +55,7 @@ static const hd_op *const ops[] = {
     &hd_fused_add_sigmoid_op,
     &hd_fused_mul_relu_op,
     &hd_spin_op,
+    &hd_cuda_op,
     &hd_exec_op,
     &hd_copy_op,
     &hd_cast_op,

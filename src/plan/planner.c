@@ -236,7 +236,9 @@ static bool describe_nodes(hd_planner *planner)
         if (!hd_timeline_init(&planner->nodes[node].timeline, planner->cluster.nodes[node].cores))
             return false;
         planner->nodes[node].free_slot = HD_NONE;
-        planner->cores += planner->cluster.nodes[node].cores;
+        /* A GPU needs several launches at hand, to copy the tiles of one while it runs another. */
+        planner->cores +=
+            planner->cluster.nodes[node].cores + 4 * planner->cluster.nodes[node].gpus;
         planner->most_cores = HD_MAX(planner->most_cores, planner->cluster.nodes[node].cores);
         planner->gpus += planner->cluster.nodes[node].gpus;
     }

@@ -233,6 +233,8 @@ void hd_suggest(const hd_report *report, void (*take)(void *context, const char 
     a.idle_share = (a.totals.time.idle_s + a.totals.time.data_wait_s) / a.thread_s;
     a.is_on_gpus = a.totals.gpu_busy_s > 0.5 * figures->run_s * (double)a.totals.gpus;
     const bool is_worth_tuning = !report->failure && figures->run_s >= WORTH_TUNING_SECONDS;
+    if (report->machine->gpu_trouble.status != HEDDLE_OK)
+        say(&a, "Check the GPUs with heddle calibrate: %s.", report->machine->gpu_trouble.message);
     if (is_worth_tuning)
         explain_pace(&a);
     for (size_t i = 0; i < figures->ops.count; i++) {

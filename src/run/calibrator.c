@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/cache.h"
 #include "base/names.h"
 #include "io/calibration_file.h"
 #include "io/files.h"
@@ -65,11 +66,7 @@ static uint64_t key_of(const hd_calibration *calibration)
 
 static bool cache_path(uint64_t key, char path[PATH_MAX])
 {
-    const char *cache = secure_getenv("XDG_CACHE_HOME"), *home = secure_getenv("HOME");
-    const bool is_set = cache && *cache;
-    return (is_set || (home && *home)) &&
-           snprintf(path, PATH_MAX, "%s%s/heddle/calibration-%016" PRIx64 ".json",
-                    is_set ? cache : home, is_set ? "" : "/.cache", key) < PATH_MAX;
+    return hd_cache_path("calibration", key, "json", path);
 }
 
 /* A file from a node with fewer GPUs of the same kind will do. */

@@ -20,6 +20,7 @@ typedef struct hd_dispatch {
     hd_task *task;
     struct hd_lane *lane;
     hd_launch launch;
+    hd_placement placement; /* where a GPU could run it */
 } hd_dispatch;
 
 /* What one compute thread owns. All other threads share one more, and use only its `done`. */

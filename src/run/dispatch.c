@@ -39,11 +39,6 @@ void hd_task_finish(hd_task *task, hd_outcome outcome, hd_lane *lane, hd_task **
     hd_task_stack_push(&lane->done, task);
 }
 
-static const hd_stage *stage_of(const hd_task *task)
-{
-    return &task->worker->program->stages.items[task->launch.stage];
-}
-
 static bool is_pointless(const hd_task *task)
 {
     if (atomic_load_explicit(&task->worker->any_spoiled, memory_order_relaxed))
@@ -53,13 +48,13 @@ static bool is_pointless(const hd_task *task)
     return hd_worker_is_stopping(task->worker);
 }
 
-static hd_outcome conclude(hd_task *task, const hd_work *work, const hd_error *error)
+hd_outcome hd_task_conclude(hd_task *task, const hd_work *work, const hd_error *error)
 {
     hd_worker *worker = task->worker;
     task->start_s = work->start_s;
     task->end_s = work->end_s;
     if (!error)
-        return stage_of(task)->flags & HD_STAGE_DECIDES && *(float *)work->call.out[0].data == 0
+        return hd_stage_of(task)->flags & HD_STAGE_DECIDES && *(float *)work->call.out[0].data == 0
                    ? HD_RAN_AND_SAID_NO
                    : HD_RAN;
     /* It gave up for a failure that is told elsewhere. */
@@ -67,9 +62,9 @@ static hd_outcome conclude(hd_task *task, const hd_work *work, const hd_error *e
         return HD_SKIPPED;
     hd_error named = *error;
     hd_error_prefix(&named, "%s",
-                    hd_kernel_text(worker->program->graph, stage_of(task)->kernel).text);
+                    hd_kernel_text(worker->program->graph, hd_stage_of(task)->kernel).text);
     if (worker->keep_going)
-        hd_failures_add(&worker->failures, stage_of(task)->kernel, &named);
+        hd_failures_add(&worker->failures, hd_stage_of(task)->kernel, &named);
     (worker->keep_going ? hd_worker_note_failure : hd_worker_fail)(worker, &named);
     return HD_FAILED;
 }
@@ -81,21 +76,14 @@ static void cpu_work_done(hd_work *work, const hd_error *error)
     if (work->call.routine->wakes_caller)
         hd_bell_ring(&task->worker->crew->caller_bell, UINT_MAX);
     task->lane = (uint16_t)dispatch->lane->thread;
-    hd_task_finish(task, conclude(task, work, error), dispatch->lane, &dispatch->lane->released);
+    hd_task_finish(task, hd_task_conclude(task, work, error), dispatch->lane,
+                   &dispatch->lane->released);
 }
 
-static void gpu_work_done(hd_work *work, const hd_error *error)
+static void booked_work_done(hd_work *work, const hd_error *error)
 {
-    hd_task *task = ((const hd_dispatch *)work)->task;
-    hd_crew *crew = task->worker->crew;
-    hd_task *released = NULL;
-    hd_task_finish(task, conclude(task, work, error), hd_shared_lane(crew), &released);
-    if (released)
-        hd_ready_push(&crew->ready, 0, released);
-    /* A GPU's thread does not pump, so some other must. */
-    hd_bell_ring(&crew->ready.bell, 1);
-    /* Release: this is the thread's last touch of the crew. */
-    atomic_fetch_sub_explicit(&crew->on_gpus, 1, memory_order_release);
+    hd_task_leave_cpu(((const hd_dispatch *)work)->task, error ? NULL : work);
+    cpu_work_done(work, error);
 }
 
 static bool is_abandoned(const hd_call *call)
@@ -107,7 +95,7 @@ static bool is_abandoned(const hd_call *call)
 
 static void describe(hd_task *task, hd_dispatch *dispatch)
 {
-    const hd_stage *stage = stage_of(task);
+    const hd_stage *stage = hd_stage_of(task);
     const hd_launch *launch = &dispatch->launch;
     hd_stage_describe(stage, task->launch.chain, task->launch.step, &dispatch->launch);
     const uint32_t inputs = hd_launch_input_count(launch);
@@ -146,7 +134,7 @@ static void describe(hd_task *task, hd_dispatch *dispatch)
 }
 
 /* The input is the launch's to overwrite once its slot has ended and all other readers have. */
-static void settle_donor(hd_work *work)
+void hd_settle_donor(hd_work *work)
 {
     if (work->donor == HD_NONE)
         return;
@@ -160,39 +148,12 @@ static bool make_room_for(const hd_task *task, hd_dispatch *dispatch)
     return hd_dispatch_reserve(dispatch, HD_MAX(task->read_count, task->write_count));
 }
 
-bool hd_task_offload(hd_task *task)
+bool hd_task_describe(hd_task *task, hd_dispatch *dispatch)
 {
-    const hd_machine *machine = task->worker->crew->machine;
-    const hd_stage *stage = stage_of(task);
-    if (stage->device != HD_DEVICE_GPU)
-        return true;
-    if (!task->offload)
-        task->offload = calloc(1, sizeof *task->offload);
-    hd_dispatch *dispatch = task->offload;
-    if (!dispatch || !make_room_for(task, dispatch))
+    if (!make_room_for(task, dispatch))
         return false;
     describe(task, dispatch);
-    const hd_kernel *kernel = &task->worker->program->graph->kernels.items[stage->kernel];
-    dispatch->work.work_groups = kernel->work_groups;
-    dispatch->work.threads_per_group = kernel->threads_per_group;
-    dispatch->work.done = gpu_work_done;
-    const hd_executor *gpu = machine->gpu_module->executor(hd_gpus_of(machine), 0);
-    task->offloaded =
-        gpu->supports(gpu, dispatch->launch.routine, hd_launch_dtype(&dispatch->launch));
     return true;
-}
-
-static void submit_to_gpu(hd_task *task)
-{
-    hd_crew *crew = task->worker->crew;
-    const hd_gpu_module *module = crew->machine->gpu_module;
-    hd_work *work = &task->offload->work;
-    settle_donor(work);
-    atomic_fetch_add_explicit(&crew->on_gpus, 1, memory_order_relaxed);
-    task->lane = (uint16_t)module->choose(hd_gpus_of(crew->machine), work);
-    hd_executor *gpu = module->executor(hd_gpus_of(crew->machine), task->lane);
-    hd_task_enter(task, HD_TASK_RUNNING);
-    gpu->submit(gpu, work);
 }
 
 static bool can_send_at_once(const hd_task *task)
@@ -209,9 +170,7 @@ void hd_task_release(hd_task *task, uint32_t met, hd_task **released)
         return;
     if (task->kind != HD_LAUNCH && can_send_at_once(task)) {
         hd_task_stack_push(&task->worker->crew->outbox, task);
-    } else if (task->offloaded && !is_pointless(task)) {
-        submit_to_gpu(task);
-    } else {
+    } else if (!task->offloaded || is_pointless(task) || !hd_task_try_gpu(task)) {
         task->next = *released;
         *released = task;
     }
@@ -229,6 +188,8 @@ static void fetch_for_send(hd_task *task)
 
 static void skip(hd_task *task, hd_lane *lane)
 {
+    if (task->is_booked)
+        hd_task_leave_cpu(task, NULL);
     task->start_s = task->end_s = hd_now();
     hd_task_finish(task, HD_SKIPPED, lane, &lane->released);
 }
@@ -243,19 +204,21 @@ const hd_work *hd_task_run(hd_task *task, hd_lane *lane)
     if (!make_room_for(task, dispatch)) {
         hd_error error;
         (void)hd_out_of_memory(&error);
-        if (stage_of(task)->flags & HD_STAGE_GANG)
+        if (hd_stage_of(task)->flags & HD_STAGE_GANG)
             hd_channel_abort(task->worker->channel, error.message);
         hd_worker_fail(task->worker, &error);
     }
-    const bool is_gang = stage_of(task)->flags & HD_STAGE_GANG;
+    const bool is_gang = hd_stage_of(task)->flags & HD_STAGE_GANG;
     if (!is_gang && is_pointless(task)) {
         skip(task, lane);
         return NULL;
     }
     describe(task, dispatch);
     dispatch->lane = lane;
+    if (task->is_booked)
+        dispatch->work.done = booked_work_done;
     dispatch->work.is_gang = is_gang;
-    settle_donor(&dispatch->work);
+    hd_settle_donor(&dispatch->work);
     if (dispatch->launch.cores > 1)
         hd_cores_widen(&task->worker->crew->cores, lane->thread, dispatch->launch.cores);
     hd_task_enter(task, HD_TASK_RUNNING);

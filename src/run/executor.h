@@ -39,6 +39,8 @@ struct hd_work {
     uint8_t stream;        /* and on a GPU, which of its streams ran it */
     hd_warps warps;        /* a GPU's, for the launch's main grid */
     bool lacks_room;       /* it failed for want of GPU memory, and has changed no tile */
+    /* Optional: its kernel, for a message. It takes no lock. */
+    hd_text (*name)(const hd_work *work);
     /* Called once, from any thread, when the outputs are complete or the launch has failed
      * (`error` is then not NULL). The work is no longer the executor's after that. */
     void (*done)(hd_work *work, const hd_error *error);

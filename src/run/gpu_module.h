@@ -2,6 +2,7 @@
 #ifndef HD_RUN_GPU_MODULE_H
 #define HD_RUN_GPU_MODULE_H
 
+#include "base/settings.h"
 #include "run/executor.h"
 #include "run/topology.h"
 
@@ -31,8 +32,12 @@ typedef struct hd_gpu_module {
     void (*close)(hd_gpus *gpus);
 
     hd_executor *(*executor)(hd_gpus *gpus, size_t index);
-    /* The GPU that should run `work`, from where its tiles lie and what is queued. */
-    size_t (*choose)(hd_gpus *gpus, const hd_work *work);
+    /* With `observes`, libraries' launches get their warps from CUPTI, where that is present. */
+    void (*configure)(hd_gpus *gpus, hd_strategy strategy, bool observes);
+    /* The bytes that one launch's tiles may take on a GPU: none once it has failed. */
+    uint64_t (*room)(hd_gpus *gpus, size_t index);
+    /* A bit for each GPU that has a copy. */
+    uint32_t (*holders)(hd_gpus *gpus, hd_block *block);
 
     /* Brings a host_stale block's value to the host, and waits for it. Threads may call it at the
      * same time for one block. */

@@ -80,7 +80,7 @@ static hd_task *new_task(hd_worker *worker, uint32_t kind, uint32_t priority, ui
     task->order = rank << SERIAL_BITS | crew->serial++;
     task->worker = worker;
     task->kind = (uint8_t)kind;
-    task->offloaded = false;
+    task->offloaded = task->is_booked = false;
     hd_task_enter(task, HD_TASK_WAITING);
     task->read_count = reads;
     task->write_count = writes;

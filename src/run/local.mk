@@ -23,6 +23,8 @@ libcore_la_SOURCES += \
 	src/run/cpu_executor.h \
 	src/run/crew.c \
 	src/run/crew.h \
+	src/run/devices.c \
+	src/run/devices.h \
 	src/run/dispatch.c \
 	src/run/engine.c \
 	src/run/engine.h \
@@ -42,8 +44,11 @@ libcore_la_SOURCES += \
 	src/run/notes.h \
 	src/run/measure.c \
 	src/run/measure.h \
+	src/run/offload.c \
 	src/run/outputs.c \
 	src/run/outputs.h \
+	src/run/policy.c \
+	src/run/policy.h \
 	src/run/pool.c \
 	src/run/pool.h \
 	src/run/protocol.c \

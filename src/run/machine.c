@@ -100,7 +100,7 @@ static bool share_out(hd_machine *machine, const hd_settings *settings, hd_claim
     hd_machine_gather(machine, &share, sizeof share, shares);
     if (machine->engine)
         hd_engine_lock(machine->engine);
-    adopt(machine, shares, machine->is_shared);
+    adopt(machine, shares, machine->engine != NULL);
     if (machine->engine)
         hd_engine_unlock(machine->engine);
     return machine->is_shared = true;
@@ -159,6 +159,11 @@ bool hd_machine_prepare(hd_machine *machine, bool with_gpus, hd_error *error)
     if (!with_gpus || hd_gpus_of(machine) || share->gpu_count == 0)
         return true;
     machine->gpu_host = (hd_gpu_host){machine, provide_host, bind_near};
+    if (!machine->policy)
+        machine->policy =
+            hd_policy_create((uint32_t)share->thread_count, (uint32_t)share->gpu_count);
+    if (!machine->policy)
+        return hd_out_of_memory(error);
     hd_gpus *gpus = NULL;
     if (!machine->gpu_module->open(share->gpus, share->gpu_count, &machine->gpu_host, &gpus, error))
         return false;
@@ -172,6 +177,7 @@ void hd_machine_stop(hd_machine *machine)
     if (hd_gpus_of(machine))
         machine->gpu_module->close(hd_gpus_of(machine));
     free(machine->nodes);
+    hd_policy_destroy(machine->policy);
     hd_pool_destroy(machine->pool);
     hd_predictor_destroy(machine->predictor);
     hd_topology_destroy(machine->topology);

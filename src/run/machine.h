@@ -7,6 +7,7 @@
 #include "plan/predictor.h"
 #include "run/channel.h"
 #include "run/gpu_module.h"
+#include "run/policy.h"
 #include "run/pool.h"
 
 typedef struct hd_engine hd_engine;
@@ -33,6 +34,10 @@ typedef struct hd_machine {
     hd_gpu_host gpu_host;
     _Atomic(hd_gpus *) gpus; /* NULL until a run needs them */
     hd_error no_gpus;        /* why this rank found none */
+    hd_policy *policy;       /* once they are open */
+    double modelled_cpu_s;   /* of all runs so far, on all cores */
+    bool tried_gpus, tried_calibration;
+    hd_error gpu_trouble; /* why some rank goes without its GPUs, or without their calibration */
 
     atomic_uint interrupted;
 } hd_machine;

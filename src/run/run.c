@@ -9,7 +9,7 @@
 #include "graph/check.h"
 #include "ops/spectral.h"
 #include "ops/tiler.h"
-#include "plan/setup.h"
+#include "run/devices.h"
 #include "run/outputs.h"
 #include "run/spreads.h"
 
@@ -78,14 +78,6 @@ static bool compare_ranks(hd_run *run, const hd_run_request *request, uint64_t *
            hd_invalid(error, "its settings, other than threads and memory, differ from rank 0's");
 }
 
-static bool wants_gpus(const hd_settings *settings, const hd_graph *graph)
-{
-    for (size_t i = 0; settings->device == HD_DEVICE_AUTO && i < graph->kernels.count; i++)
-        if (graph->kernels.items[i].device == HD_DEVICE_GPU)
-            return true;
-    return settings->device == HD_DEVICE_GPU;
-}
-
 static bool make_figures(hd_run *run, const hd_graph *graph, hd_error *error)
 {
     const hd_machine *machine = run->machine;
@@ -99,31 +91,22 @@ static bool prepare_machine(hd_run *run, const hd_run_request *request, hd_setup
 {
     hd_machine *machine = run->machine;
     const hd_settings *settings = request->settings;
-    const bool with_gpus = wants_gpus(settings, request->graph);
-    if (!hd_machine_share(machine, settings, with_gpus, error))
-        return false;
     /* Gangs of two runs could each wait for a rank that the other has. And a checkpoint must suit
      * any number of ranks. */
     *setup = (hd_setup){settings, .ranks = machine->size,
                         .allows_gangs = machine->size > 1 && !machine->under_way &&
                                         !settings->checkpoint[0] &&
                                         hd_channel_access(machine->channel) == HD_ANY_TIME};
-    hd_set_up_for(request->graph, machine->nodes, with_gpus, setup);
+    if (!hd_devices_prepare(machine, request->graph, request->reports, setup, error))
+        return false;
     if (setup->allows_gangs && hd_wants_gang(request->graph, setup)) {
         hd_error missing = {.status = HEDDLE_FAILED};
         setup->allows_gangs = hd_machine_agree(machine, hd_scalapack_load(), &missing);
     }
-    if (settings->device == HD_DEVICE_GPU && setup->gpus == 0)
-        return hd_machine_agree(machine,
-                                hd_fail(error,
-                                        "the device is set to gpu, but no rank has a GPU: %s",
-                                        machine->no_gpus.message),
-                                error);
     if (!run->channel && machine->size > 1)
         run->channel = hd_channel_duplicate(machine->channel);
-    return hd_machine_agree(machine, hd_machine_prepare(machine, with_gpus, error), error) &&
-           (!settings->checkpoint[0] || hd_checkpoint_open(machine, settings, request->graph,
-                                                           &run->checkpoint, &setup->tile, error));
+    return !settings->checkpoint[0] || hd_checkpoint_open(machine, settings, request->graph,
+                                                          &run->checkpoint, &setup->tile, error);
 }
 
 static bool plan(hd_run *run, const hd_run_request *request, const hd_setup *setup, hd_error *error)
@@ -136,6 +119,7 @@ static bool plan(hd_run *run, const hd_run_request *request, const hd_setup *set
     worker->crew = hd_engine_crew(run->machine->engine);
     worker->channel = run->channel;
     worker->keep_going = request->settings->keep_going;
+    worker->uses_gpus = setup->gpus > 0;
     worker->has_checkpoints = run->checkpoint != NULL;
     /* Verdicts may differ from run to run, and a gang needs the planner to drain the ranks. */
     worker->records = request->keep_plan && !run->checkpoint &&

@@ -34,6 +34,7 @@ typedef struct hd_run_request {
     bool keep_plan;
     double checking_s;  /* counts towards the run's time */
     bool keep_timeline; /* rank 0's counts */
+    bool reports;
 } hd_run_request;
 
 /* NULL when out of memory. */

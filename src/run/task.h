@@ -22,7 +22,7 @@ struct hd_task {
     _Alignas(HD_CACHE_LINE) _Atomic(hd_operand *) waiting; /* those that wait for this task */
     atomic_uint unmet;  /* writers it waits for; in a transfer under way, the pieces left */
     uint8_t kind;       /* an hd_command_kind */
-    bool offloaded;     /* it runs on a GPU */
+    bool offloaded;     /* it runs on a GPU; until it is ready, that it may */
     uint8_t outcome;    /* an hd_outcome */
     atomic_uchar phase; /* an hd_task_phase */
     uint64_t order;     /* lower goes first: priority, then place in the stream */
@@ -32,7 +32,8 @@ struct hd_task {
     struct hd_worker *worker;
 
     double start_s, end_s;
-    uint16_t lane; /* the thread or the GPU that ran it */
+    uint16_t lane;  /* the thread or the GPU that ran it */
+    bool is_booked; /* the crossover policy has given it to the CPU */
     union {
         struct {
             uint32_t ticket, stage, chain, step;

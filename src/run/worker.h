@@ -1,4 +1,5 @@
-/* One rank's part in one run. Its parts are intake.c, dispatch.c, exchange.c and worker.c.
+/* One rank's part in one run. Its parts are intake.c, dispatch.c, offload.c, exchange.c and
+ * worker.c.
  *
  * A failed run is drained, not cut off. Its remaining launches are skipped and its sends go out
  * empty, so every receive ends and the ranks are ready for another run. */
@@ -27,7 +28,7 @@ typedef struct hd_worker {
     hd_channel *channel; /* the run's own; NULL on a single rank */
     double epoch_s;
     hd_priority priority; /* against other runs */
-    bool keep_going, has_checkpoints;
+    bool keep_going, has_checkpoints, uses_gpus;
     bool records; /* it keeps its commands */
     bool replays; /* they are from an earlier run */
 
@@ -94,8 +95,25 @@ void hd_task_release(hd_task *task, uint32_t met, hd_task **released);
 void hd_task_finish(hd_task *task, hd_outcome outcome, hd_lane *lane, hd_task **released);
 /* Runs a task from the ready queues. Where that was a launch, gives its work, for the times. */
 const hd_work *hd_task_run(hd_task *task, hd_lane *lane);
-/* Readies a launch for a GPU, if one here can run it. False when out of memory. */
+/* Fills in the dispatch for the launch. False when out of memory. */
+bool hd_task_describe(hd_task *task, hd_dispatch *dispatch);
+void hd_settle_donor(hd_work *work);
+/* Takes the times from work that has ended, and tells the worker of its failure. */
+hd_outcome hd_task_conclude(hd_task *task, const hd_work *work, const hd_error *error);
+
+static inline const hd_stage *hd_stage_of(const hd_task *task)
+{
+    return &task->worker->program->stages.items[task->launch.stage];
+}
+
+/* offload.c */
+
+/* Readies a launch for a GPU, if one here could run it. False when out of memory. */
 bool hd_task_offload(hd_task *task);
+/* Asks the crossover policy about such a launch, now ready. False if that is the CPU's. */
+bool hd_task_try_gpu(hd_task *task);
+/* Tells the policy of a booked launch's end. `work` is NULL unless it ran. */
+void hd_task_leave_cpu(hd_task *task, const hd_work *work);
 
 /* exchange.c, for the pump */
 

@@ -25,7 +25,7 @@ cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaM
     CD_ENTER_RUNTIME();
     const int device = cd_device_of(stream);
     const bool is_up = kind == cudaMemcpyHostToDevice, is_down = kind == cudaMemcpyDeviceToHost;
-    cd_work work = {.name = __func__, .run = run_copy};
+    cd_work work = {.name = __func__, .run = run_copy, .link_bytes = is_up || is_down ? count : 0};
     if (device != cd_current_device)
         return cudaErrorInvalidResourceHandle;
     if (!cd_uses(&work, dst, count, is_down ? CD_PINNED : device) ||

@@ -48,7 +48,10 @@ cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void
         return cudaErrorInvalidConfiguration;
 
     launch grid = {.kernel = kernel, .threads = (int64_t)gridDim.x * blockDim.x};
-    memcpy(grid.args, args[0], kernel->args_bytes);
+    for (size_t i = 0; i < kernel->words; i++)
+        memcpy(grid.args + i * sizeof(uint64_t), args[i], sizeof(uint64_t));
+    if (kernel->words == 0)
+        memcpy(grid.args, args[0], kernel->args_bytes);
     /* It may touch this device's allocations that its arguments point into. The rest faults. */
     cd_work work = {.name = kernel->name, .run = run_grid, .is_guessed = true};
     for (size_t at = 0; at + sizeof(void *) <= kernel->args_bytes; at += sizeof(void *)) {

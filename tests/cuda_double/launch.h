@@ -10,6 +10,7 @@ typedef struct cd_kernel {
     size_t args_bytes; /* of its one parameter */
     void (*run_thread)(const void *args, int64_t index, int64_t count);
     void (*start_grid)(void);
+    size_t words; /* where not 0, it has this many parameters of 8 bytes instead */
 } cd_kernel;
 
 #endif

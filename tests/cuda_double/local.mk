@@ -10,6 +10,8 @@ tests_cuda_double_libcuda_double_la_SOURCES = \
 	tests/cuda_double/blas_lt.c \
 	tests/cuda_double/copies.c \
 	tests/cuda_double/double.h \
+	tests/cuda_double/cupti.c \
+	tests/cuda_double/user_kernels.c \
 	tests/cuda_double/launch.c \
 	tests/cuda_double/launch.h \
 	tests/cuda_double/machine.c \
@@ -25,7 +27,7 @@ tests_cuda_double_libcuda_double_la_SOURCES = \
 check_LTLIBRARIES += tests/cuda_double/heddle-double.la
 tests_cuda_double_heddle_double_la_SOURCES = tests/cuda_double/stand_ins.c
 tests_cuda_double_heddle_double_la_CPPFLAGS = $(gpu_cppflags)
-tests_cuda_double_heddle_double_la_LDFLAGS = $(gpu_module_ldflags) -rpath /nowhere
+tests_cuda_double_heddle_double_la_LDFLAGS = $(gpu_module_ldflags) $(CUDA_RPATH) -rpath /nowhere
 tests_cuda_double_heddle_double_la_LIBADD = gpu/libhost.la tests/cuda_double/libcuda-double.la
 
 check_PROGRAMS += tests/test_cuda_double tests/test_gpu_module
@@ -61,3 +63,29 @@ EXTRA_DIST += tests/gpu_occupancy.sh
 check_PROGRAMS += tests/test_calibration
 TESTS += tests/test_calibration tests/calibrate.sh
 EXTRA_DIST += tests/calibrate.sh
+
+TESTS += tests/gpu_user_kernel.sh tests/gpu_check.sh
+EXTRA_DIST += tests/gpu_user_kernel.sh tests/gpu_check.sh bench/gpu_check.sh
+
+if HAVE_CUDA
+check_PROGRAMS += tests/gpu_check_double
+tests_gpu_check_double_SOURCES = bench/gpu_check.c
+tests_gpu_check_double_CPPFLAGS = $(gpu_cppflags)
+tests_gpu_check_double_LDFLAGS = $(AM_LDFLAGS) -no-install
+tests_gpu_check_double_LDADD = tests/cuda_double/libcuda-double.la libcore.la
+
+EXTRA_PROGRAMS += bench/gpu_check
+CLEANFILES += bench/gpu_check
+bench_gpu_check_CPPFLAGS = $(gpu_cppflags)
+bench_gpu_check_LDFLAGS = $(AM_LDFLAGS) $(CUDA_RPATH)
+bench_gpu_check_LDADD = libcore.la $(CUDA_LIBS) -lcusolver -lcublas
+
+.PHONY: check-gpu
+check-gpu: all bench/gpu_check$(EXEEXT) tests/test_ops$(EXEEXT)
+	BUILD_DIR=$(abs_builddir) HEDDLE_GPU_MODULE=$(abs_builddir)/.libs/heddle-cuda.so \
+		bash $(srcdir)/bench/gpu_check.sh
+endif
+
+check_PROGRAMS += tests/test_policy
+TESTS += tests/test_policy tests/gpu_placement.sh
+EXTRA_DIST += tests/gpu_placement.sh

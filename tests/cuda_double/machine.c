@@ -77,6 +77,7 @@ static void start(void)
                       .memory = setting("CUDA_DOUBLE_MEMORY", (uint64_t)8 << 30),
                       .registers = (int)setting("CUDA_DOUBLE_REGISTERS", 32),
                       .speed_percent = setting("CUDA_DOUBLE_SPEED", 0),
+                      .crowd = setting("CUDA_DOUBLE_CROWD", 0),
                       .link_bytes_per_s = setting("CUDA_DOUBLE_LINK", 0)};
     seed = setting("CUDA_DOUBLE_SEED", 1);
     draws = 0;

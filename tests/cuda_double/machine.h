@@ -15,8 +15,9 @@
 typedef struct cd_machine {
     int device_count;
     int capability;  /* 90 for compute capability 9.0 */
-    uint64_t memory;                          /* of each device */
-    int registers;                            /* of each thread of every kernel */
+    uint64_t memory; /* of each device */
+    uint64_t crowd;  /* what another program takes of it just before the first tile comes */
+    int registers;   /* of each thread of every kernel */
     uint64_t speed_percent, link_bytes_per_s; /* 0: whatever the host gives */
     uint64_t used[CUDA_DOUBLE_MAX_DEVICES];
     bool paused;

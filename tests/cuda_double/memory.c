@@ -232,6 +232,8 @@ cudaError_t cudaMallocFromPoolAsync(void **ptr, size_t size, cudaMemPool_t memPo
                                     cudaStream_t stream)
 {
     CD_ENTER_RUNTIME();
+    cd.used[memPool->device] += cd.crowd;
+    cd.crowd = 0;
     const cudaError_t status = allocate(ptr, size, memPool->device, false);
     if (status == cudaSuccess)
         cd_enqueue(stream, &(cd_work){.run = come_into_being}, ptr, sizeof *ptr);

@@ -8,6 +8,8 @@
 
 const char hd_cublas_file[] = "libcuda-double.so";
 const char hd_cusolver_file[] = "libcuda-double.so";
+const char hd_driver_file[] = "libcuda-double.so";
+const char hd_cupti_file[] = "libcuda-double.so";
 
 /* The double runs one thread at a time. */
 static double grid_start_s;
@@ -24,7 +26,7 @@ static void start_grid(void)
         thread_is_new = true;                                                                      \
         name##_body(args, (hd_thread){index, count});                                              \
     }                                                                                              \
-    const void *const name = &(const cd_kernel){#name, sizeof(type), name##_thread, start_grid};
+    const void *const name = &(const cd_kernel){#name, sizeof(type), name##_thread, start_grid, 0};
 
 #include "gpu/kernels.h"
 

@@ -29,6 +29,7 @@ typedef struct task {
 struct CUstream_st {
     int device, urgency;
     uint64_t enqueued, done;
+    double busy_s; /* at the device's set speed */
     STAILQ_HEAD(, task) tasks;
     bool is_destroyed;
     LIST_ENTRY(CUstream_st) link;
@@ -38,7 +39,7 @@ struct CUevent_st {
     int device;
     bool has_timing;
     point recorded;
-    double seconds;
+    double seconds, busy_s;
     int holders; /* its creator, and its records that have not run */
 };
 
@@ -54,6 +55,7 @@ int cd_device_of(cudaStream_t stream)
 
 void cd_count_kernel(cudaStream_t stream)
 {
+    cd_record_kernel();
     cd.counts.kernels_on[stream->device]++;
     cd.counts.kernels_at[stream->urgency]++;
 }
@@ -92,14 +94,37 @@ static void expose_all(const cd_work *work, bool exposed)
             cd_abort("%s runs on memory that is freed, or not yet allocated", work->name);
 }
 
-static void run(const cd_work *work, const void *args)
+static double thread_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+/* A slow device really takes its time. A fast one can only say so, through its events. */
+static void run_at_speed(cudaStream_t stream, const cd_work *work, const void *args)
+{
+    const bool is_paced = work->link_bytes ? cd.link_bytes_per_s : work->name && cd.speed_percent;
+    const double start_s = is_paced ? thread_seconds() : 0;
+    work->run(args);
+    if (!is_paced)
+        return;
+    const double taken_s = thread_seconds() - start_s;
+    const double due_s = work->link_bytes ? (double)work->link_bytes / (double)cd.link_bytes_per_s
+                                          : taken_s * 100 / (double)cd.speed_percent;
+    stream->busy_s += due_s;
+    if (due_s > taken_s)
+        hd_sleep(due_s - taken_s);
+}
+
+static void run(cudaStream_t stream, const cd_work *work, const void *args)
 {
     if (work->name && cd_is_fault(work->name))
         cd.sticky = cudaErrorIllegalAddress;
     if (!work->run || (work->name && cd.sticky != cudaSuccess))
         return;
     expose_all(work, true);
-    work->run(args);
+    run_at_speed(stream, work, args);
     expose_all(work, false);
 }
 
@@ -120,7 +145,7 @@ static void step(cudaStream_t stream)
         return;
     STAILQ_REMOVE_HEAD(&stream->tasks, link);
     stream->done++;
-    run(&next->work, next->args);
+    run(stream, &next->work, next->args);
     free(next);
 }
 
@@ -247,8 +272,10 @@ static void stamp(const void *args)
 {
     const record *made = args;
     const point latest = made->event->recorded;
-    if (latest.stream == made->at.stream && latest.count == made->at.count)
+    if (latest.stream == made->at.stream && latest.count == made->at.count) {
         made->event->seconds = hd_now();
+        made->event->busy_s = latest.stream->busy_s;
+    }
     let_go(made->event);
 }
 
@@ -286,6 +313,7 @@ cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start, cudaEvent_t end)
         return cudaErrorInvalidResourceHandle;
     if (!is_reached(start->recorded) || !is_reached(end->recorded))
         return cudaErrorNotReady;
-    *ms = (float)((end->seconds - start->seconds) * 1e3);
+    const bool is_paced = cd.speed_percent && start->recorded.stream == end->recorded.stream;
+    *ms = (float)((is_paced ? end->busy_s - start->busy_s : end->seconds - start->seconds) * 1e3);
     return cudaSuccess;
 }

@@ -15,6 +15,7 @@ typedef struct cd_work {
     size_t reference_count;
     /* The references are guesses, so a missing one is only an error if it is touched. */
     bool is_guessed;
+    size_t link_bytes; /* that it moves between the host and the device */
 } cd_work;
 
 /* Copies the work and its arguments. */
@@ -28,5 +29,7 @@ int cd_device_of(cudaStream_t stream);
 
 /* Counts a kernel for the tests. */
 void cd_count_kernel(cudaStream_t stream);
+/* And for CUPTI. */
+void cd_record_kernel(void);
 
 #endif

@@ -144,24 +144,30 @@ START_TEST(it_makes_do_when_another_program_takes_the_memory)
 }
 END_TEST
 
-START_TEST(a_launch_goes_where_its_tiles_are_or_where_less_is_queued)
+START_TEST(the_memory_strategy_keeps_only_what_the_host_lacks)
 {
     open_rig(3, PLENTY, SEED);
-    tile *a = ramp(LENGTH, 1), *far = added(2, a, a), *other = ramp(LENGTH, 1);
-    ck_assert_uint_eq(module->choose(gpus, &sum(blank_like(a), far, other)->work), 2);
+    tile *kept = ramp(LENGTH, 1), *dropped = ramp(LENGTH, 1);
+    added(2, kept, kept);
+    module->configure(gpus, HD_LEAST_MEMORY, false);
+    tile *result = added(1, dropped, dropped);
+    ck_assert_uint_eq(module->holders(gpus, &kept->block), 4);
+    ck_assert_uint_eq(module->holders(gpus, &dropped->block), 0);
+    ck_assert_uint_eq(module->holders(gpus, &result->block), 2);
+    expect_ramp(result, 2);
+}
+END_TEST
 
-    launch *launches[3];
-    cuda_double_pause(true);
-    for (size_t i = 0; i < 3; i++) {
-        tile *own = ramp(LENGTH, 1);
-        launches[i] = sum(blank_like(a), own, own);
-        ck_assert_uint_eq(module->choose(gpus, &launches[i]->work), i);
-        submit(i, launches[i]);
-    }
-    cuda_double_pause(false);
-    for (size_t i = 0; i < 3; i++) {
-        expect_success(launches[i]);
-        ck_assert_uint_eq(SINCE_OPEN(kernels_on[i]), i == 2 ? 2 : 1);
+START_TEST(the_performance_strategy_fills_the_memory)
+{
+    for (int fills = 0; fills < 2; fills++) {
+        open_rig(1, 1 << 20, SEED);
+        module->configure(gpus, fills ? HD_PERFORMANCE : HD_BALANCED, false);
+        const int64_t length = (int64_t)(module->room(gpus, 0) * 19 / 20 / 3 / sizeof(double));
+        tile *first = ramp(length, 1), *result = added(0, first, first);
+        added(0, result, result);
+        ck_assert_uint_eq(module->holders(gpus, &first->block), (unsigned)fills);
+        close_rig();
     }
 }
 END_TEST
@@ -243,6 +249,7 @@ void add_residency_tests(Suite *suite)
     add_for_seeds(group, the_least_recently_used_tile_leaves_first);
     add_for_seeds(group, forgetting_or_writing_a_tile_waits_for_its_eviction);
     add_for_seeds(group, it_makes_do_when_another_program_takes_the_memory);
-    add_for_seeds(group, a_launch_goes_where_its_tiles_are_or_where_less_is_queued);
+    add_for_seeds(group, the_memory_strategy_keeps_only_what_the_host_lacks);
+    add_for_seeds(group, the_performance_strategy_fills_the_memory);
     tcase_add_loop_test(group, random_work_on_small_gpus_is_right_while_threads_fetch, 0, 12);
 }
