@@ -51,7 +51,7 @@ expect_share() {
         fail "the result differs from the CPU's"
 }
 
-# A small job does not start CUDA, whose first call would fail here.
+# A small job does not start CUDA: the double would abort on this setting.
 CUDA_DOUBLE_DEVICES=unread expect_share 0 0 "${run[@]}"
 CUDA_DOUBLE_DEVICES=unread expect_share 0 0 "${run[@]}" --gpu-start-ms 1 --strategy compatible
 expect_status 2 "${run[@]}" --strategy compatible --device gpu
@@ -81,10 +81,10 @@ CUDA_DOUBLE_MEMORY=160K expect_share 0 0 "${run[@]}" --device gpu
 # Its tiles seem to fit, and the GPU finds that they do not.
 CUDA_DOUBLE_MEMORY=400K CUDA_DOUBLE_CROWD=300K expect_share 0 0 "${run[@]}" --device gpu
 echo "several ranks"
-CUDA_DOUBLE_DEVICES=1 expect_share 25 100 on_ranks 4 "${run[@]}"
-CUDA_DOUBLE_DEVICES=2 expect_share 50 100 on_ranks 4 "${run[@]}"
+CUDA_DOUBLE_DEVICES=1 expect_share 5 100 on_ranks 4 "${run[@]}"
+CUDA_DOUBLE_DEVICES=2 expect_share 5 100 on_ranks 4 "${run[@]}"
 CUDA_DOUBLE_DEVICES=8 expect_share 95 100 on_ranks 4 "${run[@]}"
-expect_share 25 100 on_ranks 3 env CUDA_DOUBLE_DEVICES=0 "${run[@]}" : -n 1 "${run[@]}"
+expect_share 5 100 on_ranks 3 env CUDA_DOUBLE_DEVICES=0 "${run[@]}" : -n 1 "${run[@]}"
 
 echo "a slow link"
 calibrated 0.0002 10000

@@ -142,5 +142,6 @@ const hd_op hd_cuda_op = {
                   0, HD_MOST_CUDA_INPUTS, HD_ATTRIBUTES(cuda_attributes), .infer = infer_cuda},
     .needs = cuda_needs,
     .lower = lower_cuda,
+    .takes_narrow = true,
     .only_on = HD_DEVICE_GPU,
 };

@@ -255,6 +255,7 @@ bool hd_user_op_make(const heddle_op *given, hd_arena *arena, const hd_op **op, 
     hd_text_add(&made->routine_name, "user's %s", name);
     made->routine = (hd_routine){
         .name = made->routine_name.text, .cpu = on_cpu, .cuda = given->cuda ? on_gpu : NULL};
+    made->op.only_on = given->cuda ? HD_DEVICE_AUTO : HD_DEVICE_CPU;
     *op = &made->op;
     return true;
 }

@@ -29,9 +29,19 @@ static hd_text values_of(const hd_attribute *attribute)
     return text;
 }
 
-static void print_op(FILE *file, const hd_signature *op)
+static void print_reach(FILE *file, const hd_op *op)
 {
+    (void)fprintf(file, "    devices: %s; dtypes: %s\n",
+                  op->only_on ? hd_device_names[op->only_on] : "cpu, gpu",
+                  op->takes_narrow ? "f64, f32, f16, bf16, f8e4m3"
+                                   : "f64, f32 (narrower ones as f32)");
+}
+
+static void print_op(FILE *file, const hd_op *entry)
+{
+    const hd_signature *op = &entry->signature;
     (void)fprintf(file, "%s(%s)\n    %s\n", op->name, op->inputs ? op->inputs : "", op->help);
+    print_reach(file, entry);
     for (uint32_t i = 0; op->result_names && op->result_names[i]; i++)
         (void)fprintf(file, "%s .%s%s", i ? "" : "    results:", op->result_names[i],
                       op->result_names[i + 1] ? "" : "\n");
@@ -43,10 +53,10 @@ void hd_print_ops(FILE *file, const void *subject)
 {
     const hd_op_choice *choice = subject;
     if (choice->op)
-        print_op(file, &choice->op->signature);
+        print_op(file, choice->op);
     for (size_t i = 0; !choice->op && hd_op_at(choice->registry, i); i++) {
         if (i > 0)
             (void)fputc('\n', file);
-        print_op(file, &hd_op_at(choice->registry, i)->signature);
+        print_op(file, hd_op_at(choice->registry, i));
     }
 }

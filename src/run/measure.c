@@ -6,7 +6,6 @@
 
 #include "base/clock.h"
 #include "ops/blas_library.h"
-#include "ops/registry.h"
 #include "ops/spin.h"
 #include "run/trial.h"
 
@@ -121,9 +120,6 @@ static bool measure_rung(const ladder *l, uint32_t rung, hd_trial *trial, hd_err
 
 static bool climb(const ladder *l, double deadline_s, hd_error *error)
 {
-    const hd_op *sum = NULL;
-    if (l->probe == HD_PROBE_REDUCTION && !hd_op_find(NULL, "sum", &sum, error))
-        return true;
     const uint64_t room = HD_MIN(hd_own_share(l->machine)->memory / 2, MOST_PROBE_BYTES);
     for (uint32_t rung = 0; sizes[l->probe][rung]; rung++) {
         const double start_s = hd_now();
