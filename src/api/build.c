@@ -166,7 +166,7 @@ heddle_array heddle_kernel(heddle_graph *graph, const char *id, const char *op, 
     uint32_t kernel = 0;
     const bool ok = is_open(graph) && is_given(graph, op, "an op") &&
                     are_arrays(graph, inputs, input_count) &&
-                    hd_op_find(graph->graph.registry, op, &found, &graph->failure) &&
+                    hd_op_for(&graph->graph, op, &found, &graph->failure) &&
                     hd_graph_add(&graph->graph, &found->signature, id, &kernel, &graph->failure) &&
                     hd_graph_connect(&graph->graph, kernel, (const uint32_t *)inputs, input_count,
                                      &graph->failure);

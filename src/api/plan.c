@@ -1,6 +1,5 @@
 /* Predicting a run, here or on a described cluster. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "api/handles.h"
 #include "base/clock.h"
@@ -14,18 +13,16 @@
 enum { WORTH_TIMING = 4096, TIMED_LAUNCHES = 300000 };
 
 /* Rank 0's calibration stands for every rank's. */
-static bool model_here(heddle *context, hd_cluster_model *model, bool *is_calibrated)
+static bool model_here(heddle *context, bool is_all, hd_cluster_model *model, bool *is_calibrated)
 {
     const hd_machine *machine = &context->machine;
     hd_calibration *calibration = NULL;
-    if (!hd_model_of(machine->nodes, machine->size, model))
+    if (!hd_model_of(machine->nodes, machine->size, is_all && hd_is_one_host(machine), model))
         return hd_out_of_memory(&context->error);
     if (!hd_calibration_find(hd_own_share(machine), &calibration, &context->error))
         return false;
     for (size_t i = 0; calibration && i < model->groups.count; i++)
         hd_calibrate_group(&model->groups.items[i], calibration);
-    model->copies_on_cores =
-        strcmp(machine->shares[0].host, machine->shares[machine->size - 1].host) == 0;
     *is_calibrated = calibration != NULL;
     free(calibration);
     return true;
@@ -35,7 +32,6 @@ static bool model_described(heddle *context, const char *path, hd_cluster_model 
 {
     const hd_node_group here = model->groups.items[0];
     model->groups.count = 0;
-    model->copies_on_cores = false;
     if (!hd_cluster_read(path, &here, model, &context->error))
         return false;
     for (size_t i = 0; context->settings.memory && i < model->groups.count; i++)
@@ -102,7 +98,7 @@ static bool predict(heddle_graph *graph, const char *cluster, heddle_form form, 
                                 .json.file = file};
     const hd_onlooker printer = {hd_print_simulated_launch, &prediction};
     const bool ok =
-        model_here(context, &model, &prediction.is_calibrated) &&
+        model_here(context, !cluster, &model, &prediction.is_calibrated) &&
         (!cluster || model_described(context, cluster, &model)) &&
         check_devices(graph, &model, error) && tile_for(graph, &model, &program, error) &&
         (program.chain_count < WORTH_TIMING || time_planning(&program, &model, error)) &&

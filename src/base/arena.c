@@ -12,30 +12,16 @@ struct hd_arena_block {
     struct hd_arena_block *previous;
 };
 
-void *hd_arena_alloc(hd_arena *arena, size_t bytes)
+bool hd_arena_grow(hd_arena *arena, size_t bytes)
 {
-    bytes = hd_round_up(HD_MAX(bytes, 1), 8);
-    if (bytes > arena->left) {
-        const size_t usual = HD_MIN(arena->total * 3 + SMALLEST_BLOCK, LARGEST_BLOCK);
-        const size_t size = HD_MAX(bytes, usual);
-        struct hd_arena_block *block = hd_table(1, sizeof *block + size);
-        if (!block)
-            return NULL;
-        block->previous = arena->blocks;
-        *arena = (hd_arena){block, (char *)(block + 1), size, arena->total + size};
-    }
-    void *memory = arena->next;
-    arena->next += bytes;
-    arena->left -= bytes;
-    return memory;
-}
-
-void *hd_arena_copy(hd_arena *arena, const void *data, size_t bytes)
-{
-    void *copy = hd_arena_alloc(arena, bytes);
-    if (copy && bytes)
-        memcpy(copy, data, bytes);
-    return copy;
+    const size_t usual = HD_MIN(arena->total * 3 + SMALLEST_BLOCK, LARGEST_BLOCK);
+    const size_t size = HD_MAX(bytes, usual);
+    struct hd_arena_block *block = hd_table(1, sizeof *block + size);
+    if (!block)
+        return false;
+    block->previous = arena->blocks;
+    *arena = (hd_arena){block, (char *)(block + 1), size, arena->total + size};
+    return true;
 }
 
 char *hd_arena_text(hd_arena *arena, const char *text)

@@ -238,7 +238,7 @@ static bool find_op(kernel_loader *in, const cJSON *kernel, const cJSON *op, hd_
     if (!cJSON_IsString(op))
         return hd_invalid(error, "\"op\" must be a string, not %s", hd_json_kind(op));
     return (in->op && strcmp(in->op->signature.name, op->valuestring) == 0) ||
-           hd_op_find(in->job->graph->registry, op->valuestring, &in->op, error);
+           hd_op_for(in->job->graph, op->valuestring, &in->op, error);
 }
 
 static bool add_kernel(void *context, const hd_json_entry *entry, hd_error *error)

@@ -47,9 +47,9 @@ heddle_dtype hd_stored_dtype(const hd_graph *graph, const hd_kernel *kernel, uin
 bool hd_convert_grid(const hd_lowering *lowering, heddle_dtype dtype, hd_grid *grid)
 {
     const hd_layout *layout = grid->layout;
-    hd_gather conversion = {.map = hd_identity_map(), .from = *grid};
     if (layout->dtype == dtype)
         return true;
+    hd_gather conversion = {.map = hd_identity_map(), .from = *grid};
     if (!hd_new_grid(lowering, &layout->shape, dtype, &layout->extent, &conversion.to))
         return false;
     *grid = conversion.to;

@@ -102,6 +102,16 @@ bool hd_op_find(const hd_registry *registry, const char *name, const hd_op **op,
     return hd_invalid(error, "unknown op \"%s\"%s", name, hd_suggestion_text(&suggestion).text);
 }
 
+bool hd_op_for(const hd_graph *graph, const char *name, const hd_op **op, hd_error *error)
+{
+    const hd_kernel *last =
+        graph->kernels.count ? &graph->kernels.items[graph->kernels.count - 1] : NULL;
+    if (!last || last->signature->unlisted || strcmp(last->signature->name, name) != 0)
+        return hd_op_find(graph->registry, name, op, error);
+    *op = hd_op_of(last);
+    return true;
+}
+
 bool hd_registry_add(hd_registry *registry, const heddle_op *definition, hd_error *error)
 {
     const hd_op *op = NULL;

@@ -20,6 +20,9 @@ const hd_op *hd_op_at(const hd_registry *registry, size_t index);
 /* The error suggests the nearest name. */
 bool hd_op_find(const hd_registry *registry, const char *name, const hd_op **op, hd_error *error);
 
+/* The same for a graph's next kernel, which most often has the op of the one before. */
+bool hd_op_for(const hd_graph *graph, const char *name, const hd_op **op, hd_error *error);
+
 /* Adds an input, and gives its array. The graph owns the source from here on, also on failure. */
 bool hd_graph_add_input(hd_graph *graph, const char *id, hd_source *source, uint32_t *array,
                         hd_error *error);

@@ -34,7 +34,9 @@ static double schedule(hd_planner *planner, hd_ticket *ticket, uint32_t width, d
         opening = hd_timeline_find(timeline, planner->now_s, ready_s, seconds);
         hd_timeline_take(timeline, planner->now_s, opening, seconds);
     }
-    hd_timeline_expect(timeline, planner->now_s, opening.start_s + seconds);
+    ticket->end_s = opening.start_s + seconds;
+    if (planner->cluster.node_count > 1)
+        hd_timeline_expect(timeline, planner->now_s, ticket->end_s);
     if (planner->style.draft)
         planner->style.draft[ticket->chain] =
             (hd_blueprint){opening.start_s, (float)seconds, ticket->node};
@@ -258,7 +260,11 @@ void hd_unbook(hd_planner *planner, uint32_t number)
         unload(&planner->nodes[ticket->node].load[priority], ticket->core_seconds);
         unload(&planner->load[priority], ticket->core_seconds);
     }
-    planner->now_s = hd_timeline_complete(&planner->nodes[ticket->node].timeline, planner->now_s);
+    /* A single node has no other to fall behind. */
+    planner->now_s =
+        planner->cluster.node_count > 1
+            ? hd_timeline_complete(&planner->nodes[ticket->node].timeline, planner->now_s)
+            : HD_MAX(planner->now_s, ticket->end_s);
     planner->chains[ticket->chain].in_flight--;
     ticket->chain = planner->free_ticket;
     ticket->node = HD_NONE;

@@ -5,11 +5,13 @@
 
 #include "base/pages.h"
 
-bool hd_model_of(const hd_node *nodes, uint32_t count, hd_cluster_model *model)
+bool hd_model_of(const hd_node *nodes, uint32_t count, bool share_a_host, hd_cluster_model *model)
 {
     /* The latency includes the time that a busy receiver takes to notice. */
-    *model = (hd_cluster_model){
-        .latency_s = 5e-6, .bytes_per_s = 8e9, .planning_s = HD_PLANNING_SECONDS};
+    *model = (hd_cluster_model){.latency_s = share_a_host ? 0.6e-6 : 5e-6,
+                                .copies_on_cores = share_a_host,
+                                .bytes_per_s = 8e9,
+                                .planning_s = HD_PLANNING_SECONDS};
     for (uint32_t i = 0; i < count; i++) {
         if (i > 0 && memcmp(&nodes[i], &nodes[i - 1], sizeof *nodes) == 0)
             model->groups.items[model->groups.count - 1].count++;

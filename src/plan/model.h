@@ -42,8 +42,9 @@ typedef struct hd_cluster_model {
     double survey_s;      /* and before the first */
 } hd_cluster_model;
 
-/* Nodes of typical speed on a common interconnect. free() its groups. False when out of memory. */
-bool hd_model_of(const hd_node *nodes, uint32_t count, hd_cluster_model *model);
+/* Nodes of typical speed on one host or a common interconnect. free() its groups. False when out of
+ * memory. */
+bool hd_model_of(const hd_node *nodes, uint32_t count, bool share_a_host, hd_cluster_model *model);
 
 void hd_calibrate_group(hd_node_group *group, const hd_calibration *calibration);
 

@@ -4,6 +4,8 @@
 #include "plan/state.h"
 
 enum { SCOUTED_NODES = 4, HOLDERS_TRIED = 3, MOST_CANDIDATES = 32 };
+/* What any transfer costs its two ends. */
+#define MESSAGE_SECONDS 0.2e-6
 #define SECONDS_PER_CANDIDATE 10e-6
 
 double hd_start_on(const hd_planner *planner, uint32_t node, uint32_t priority, double ready_s,
@@ -83,7 +85,7 @@ static void add_operand(const choice *c, uint32_t tile, bool signal, uint32_t no
         const double moving_s =
             hd_transfer_seconds(planner, signal ? 0 : hd_bytes_of(planner, tile));
         ready_s = HD_MAX(ready_s, planner->now_s) + moving_s;
-        inputs->moving_s += moving_s;
+        inputs->moving_s += moving_s - planner->cluster.latency_s + MESSAGE_SECONDS;
     }
     inputs->ready_s = HD_MAX(inputs->ready_s, ready_s);
 }

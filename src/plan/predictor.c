@@ -1,6 +1,6 @@
 #include "plan/predictor.h"
 
-#include <math.h>
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,7 +18,7 @@ typedef struct ratio {
 typedef struct kind {
     const hd_routine *routine;
     heddle_dtype dtype;
-    uint32_t variant;
+    uint32_t variant, tiny_ones;
     ratio any_size, anywhere[SIZES]; /* over all nodes, with their slowness divided out */
     ratio *by_node;                  /* SIZES for each node */
 } kind;
@@ -98,7 +98,9 @@ bool hd_predictor_classify(hd_predictor *predictor, const hd_routine *routine, h
     if (!find_kind(predictor, routine, dtype, variant))
         return false;
     modelled_s = HD_MAX(modelled_s, HD_CALL_SECONDS);
-    const int size = ilogb(modelled_s) - SMALLEST_EXPONENT;
+    uint64_t bits = 0;
+    memcpy(&bits, &modelled_s, sizeof bits);
+    const int size = (int)(bits >> (DBL_MANT_DIG - 1)) - (DBL_MAX_EXP - 1) - SMALLEST_EXPONENT;
     *cost = (hd_cost){modelled_s, predictor->last_kind, (uint32_t)HD_MIN(size, SIZES - 1)};
     return true;
 }
@@ -119,9 +121,14 @@ void hd_predictor_learn(hd_predictor *predictor, const hd_cost *cost, uint32_t n
     /* Shorter launches are mostly overhead, which tells nothing of other sizes or of the node. */
     const double telling_s = 10e-6;
     kind *k = &predictor->kinds.items[cost->kind];
+    ratio *here = &k->by_node[node * SIZES + cost->size];
+    const bool is_tiny = measured_s < telling_s && cost->modelled_s < telling_s;
+    /* Learning from each of those would cost more than it could save. */
+    if (is_tiny && here->seen >= SAMPLES && ++k->tiny_ones % SAMPLES != 0)
+        return;
     const double sample = HD_MAX(measured_s, HD_CALL_SECONDS) / cost->modelled_s;
-    observe(&k->by_node[node * SIZES + cost->size], sample);
-    if (measured_s < telling_s && cost->modelled_s < telling_s)
+    observe(here, sample);
+    if (is_tiny)
         return;
     ratio *anywhere = &k->anywhere[cost->size];
     const double slowness = value_or(&predictor->slowness[node], 1);

@@ -71,7 +71,7 @@ typedef struct hd_node_state {
 
 typedef struct hd_ticket {
     hd_cost cost;
-    double predicted_s, core_seconds;
+    double predicted_s, core_seconds, end_s;
     uint32_t chain; /* in a free ticket, the next free one */
     uint32_t node, priority, stage;
     bool is_awaited;  /* by a checkpoint */

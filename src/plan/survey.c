@@ -1,6 +1,5 @@
 /* One pass over all launches, last to first. It keeps only what fits in a tile's or a chain's
  * state, so no op has to work out its own reader counts or remaining paths. */
-#include <math.h>
 #include <stdlib.h>
 
 #include "base/pages.h"
@@ -99,9 +98,9 @@ static void survey_chain(hd_planner *planner, const hd_stage *stage, uint32_t ch
         planner->flops += launch->guard == HD_NONE ? launch->flops : 0;
         for (uint32_t i = 0; i < launch->read_count; i++) {
             hd_tile_state *tile = &planner->tiles[launch->reads[i].id];
+            const float through_s = (float)(path_s + travel_seconds(planner, launch, i));
             tile->readers++;
-            tile->path_s =
-                fmaxf(tile->path_s, (float)(path_s + travel_seconds(planner, launch, i)));
+            tile->path_s = HD_MAX(tile->path_s, through_s);
         }
     }
     state->path_s = (float)path_s;

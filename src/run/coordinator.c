@@ -17,7 +17,8 @@ bool hd_coordinator_init(hd_coordinator *coordinator, hd_worker *worker, hd_chec
     if (!coordinator->starving || !coordinator->rolls)
         return hd_out_of_memory(error);
     hd_cluster_model model;
-    bool ok = hd_model_of(machine->nodes, machine->size, &model) || hd_out_of_memory(error);
+    bool ok = hd_model_of(machine->nodes, machine->size, hd_is_one_host(machine), &model) ||
+              hd_out_of_memory(error);
     const hd_cluster cluster = {machine->nodes, machine->size, model.latency_s, model.bytes_per_s};
     ok = ok &&
          (checkpoint || hd_blueprint_search(worker->program, &model, &coordinator->blueprint,

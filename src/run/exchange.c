@@ -1,14 +1,27 @@
-/* Tiles between workers. A tile goes in pieces that MPI can count, and is never empty on the way:
- * an empty piece means that a failure has left the tile without its value. */
+/* Tiles between workers. A tile goes as a parcel, or in pieces that MPI can count.
+ * An empty piece means that a failure has left the tile without its value. */
 #include "base/clock.h"
 #include "run/worker.h"
 
+/* Reading the clock would take a parcel as long as sending it. */
+static bool is_timed(const hd_task *task)
+{
+    return task->kind == HD_SEND && (!task->transfer.is_parcel || task->worker->notes.traces);
+}
+
 static void start_transfer(hd_task *task, char *data, size_t bytes)
 {
+    task->outcome = HD_RAN;
+    if (task->transfer.is_parcel) {
+        atomic_store_explicit(&task->unmet, 1, memory_order_relaxed);
+        if (task->kind == HD_RECEIVE)
+            hd_expect_parcel(task);
+        else
+            hd_send_parcel(task, data, bytes);
+        return;
+    }
     hd_channel *channel = task->worker->channel;
     const double start_s = hd_now();
-    task->outcome = HD_RAN;
-    bytes = HD_MAX(bytes, 1);
     atomic_store_explicit(&task->unmet, (unsigned)hd_ceil_div((int64_t)bytes, HD_TRANSFER_BYTES),
                           memory_order_relaxed);
     for (size_t start = 0; start < bytes; start += HD_TRANSFER_BYTES) {
@@ -40,7 +53,8 @@ bool hd_start_sends(hd_crew *crew)
     static char nothing;
     hd_task *task = hd_task_stack_drain(&crew->outbox);
     const bool any = task != NULL;
-    for (; task; task = task->next) {
+    for (hd_task *next = NULL; task; task = next) {
+        next = task->next;
         const hd_buffer *buffer = task->operands[0].buffer;
         const size_t bytes = task->kind == HD_SEND ? buffer->block.bytes : 0;
         char *data = NULL;
@@ -48,7 +62,7 @@ bool hd_start_sends(hd_crew *crew)
             data = bytes ? buffer->block.host : &nothing;
             task->worker->intake.sent_bytes += bytes;
         }
-        if (task->kind == HD_SEND)
+        if (is_timed(task))
             hd_note_send_started(task);
         start_transfer(task, data, bytes);
     }
@@ -63,7 +77,7 @@ void hd_transfer_ended(hd_task *task, bool empty)
     /* Relaxed: only the pump counts pieces. */
     if (atomic_fetch_sub_explicit(&task->unmet, 1, memory_order_relaxed) > 1)
         return;
-    if (task->kind == HD_SEND)
+    if (is_timed(task))
         hd_note_send_ended(task);
     else if (task->kind == HD_RECEIVE)
         atomic_fetch_sub_explicit(&crew->receives_due, 1, memory_order_relaxed);

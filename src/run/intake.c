@@ -143,7 +143,10 @@ static bool take_transfer(hd_worker *worker, const hd_slot_command *command)
     if (!task)
         return false;
     task->transfer.peer = command->subject;
-    task->transfer.serial = worker->intake.serials[2 * command->subject + receives]++;
+    task->transfer.is_parcel =
+        hd_is_parcel(command->kind, worker->intake.slots.items[command->slot]);
+    task->transfer.serial =
+        worker->intake.peers[command->subject].serials[task->transfer.is_parcel][receives]++;
     const uint32_t met = attach(worker, task, &command->slot);
     if (receives)
         hd_start_receive(task);

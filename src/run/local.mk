@@ -49,6 +49,8 @@ libcore_la_SOURCES += \
 	src/run/outputs.h \
 	src/run/policy.c \
 	src/run/policy.h \
+	src/run/parcels.c \
+	src/run/parcels.h \
 	src/run/pool.c \
 	src/run/pool.h \
 	src/run/protocol.c \

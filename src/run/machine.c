@@ -184,3 +184,11 @@ void hd_machine_stop(hd_machine *machine)
     free(machine->shares);
     hd_channel_close(machine->channel);
 }
+
+bool hd_is_one_host(const hd_machine *machine)
+{
+    for (uint32_t rank = 1; rank < machine->size; rank++)
+        if (strcmp(machine->shares[rank].host, machine->shares[0].host) != 0)
+            return false;
+    return true;
+}

@@ -68,6 +68,8 @@ static inline hd_gpus *hd_gpus_of(const hd_machine *machine)
     return atomic_load_explicit(&machine->gpus, memory_order_acquire);
 }
 
+bool hd_is_one_host(const hd_machine *machine);
+
 static inline const hd_share *hd_own_share(const hd_machine *machine)
 {
     return &machine->shares[machine->rank];

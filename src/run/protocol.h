@@ -10,7 +10,8 @@ enum {
     /* Nothing follows in this run. The coordinator says so once all launches have completed or
      * some rank has failed; a worker answers once it has drained. */
     HD_LAST_MESSAGE = 2,
-    HD_ASKED_TO_SAVE = 4 /* and then to stop */
+    HD_ASKED_TO_SAVE = 4, /* and then to stop */
+    HD_PARCEL = 8         /* from any worker to any other: see parcels.h */
 };
 
 typedef struct hd_header {

@@ -12,6 +12,10 @@ static void on_message(void *context, uint32_t peer, const void *data, size_t by
     hd_flow *flow = context;
     const hd_header *header = data;
     bytes -= sizeof *header;
+    if (header->flags & HD_PARCEL) {
+        hd_parcel_arrived(&flow->worker, peer, (const hd_parcel *)(header + 1));
+        return;
+    }
     if (is_root(flow)) {
         hd_coordinator_hear(&flow->coordinator, peer, *header, (const hd_completion *)(header + 1),
                             bytes / sizeof(hd_completion));

@@ -40,6 +40,7 @@ struct hd_task {
         } launch;
         struct {
             uint32_t peer;
+            bool is_parcel;
             uint64_t serial;
         } transfer;
     };

@@ -7,8 +7,8 @@ bool hd_worker_init(hd_worker *worker, hd_error *error)
 {
     const hd_machine *machine = worker->crew->machine;
     worker->intake.budget = hd_own_share(machine)->memory;
-    worker->intake.serials = calloc(machine->size, 2 * sizeof *worker->intake.serials);
-    return worker->intake.serials || hd_out_of_memory(error);
+    worker->intake.peers = calloc(machine->size, sizeof *worker->intake.peers);
+    return worker->intake.peers || hd_out_of_memory(error);
 }
 
 void hd_worker_rewind(hd_worker *worker)
@@ -28,7 +28,9 @@ void hd_worker_clear(hd_worker *worker)
     free(intake->commands.items);
     free(intake->slots.items);
     free(worker->failures.list.items);
-    free(intake->serials);
+    for (uint32_t peer = 0; intake->peers && peer < worker->crew->machine->size; peer++)
+        free(intake->peers[peer].mailbox.holes.items);
+    free(intake->peers);
     free(intake->completions.items);
     memset(worker, 0, sizeof *worker);
 }

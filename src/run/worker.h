@@ -9,6 +9,12 @@
 #include "run/crew.h"
 #include "run/failures.h"
 #include "run/notes.h"
+#include "run/parcels.h"
+
+typedef struct hd_peer {
+    uint64_t serials[2][2]; /* so far, by whether they are parcels and whether they come in */
+    hd_mailbox mailbox;
+} hd_peer;
 
 /* The part of a worker that only the pump touches. */
 typedef struct hd_intake {
@@ -17,7 +23,7 @@ typedef struct hd_intake {
     HD_VECTOR(hd_buffer *) slots;
     size_t outstanding;
     uint64_t reserved, budget;
-    uint64_t *serials; /* for each peer, how many sends and how many receives so far */
+    hd_peer *peers;
     uint64_t sent_bytes;
     HD_VECTOR(hd_completion) completions;
 } hd_intake;
