@@ -9,6 +9,13 @@
 #define HD_FORMULA static inline __attribute__((always_inline))
 #endif
 
+/* Zeros a small struct. For an initialiser GCC uses a string instruction, which takes longer to
+ * start than a tiny launch does to describe. */
+#define HD_ZERO(object)                                                                            \
+    _Pragma("GCC unroll 8") for (size_t at_ = 0; at_ < sizeof(object); at_ += 64)                  \
+        __builtin_memset((char *)&(object) + at_, 0,                                               \
+                         sizeof(object) - at_ < 64 ? sizeof(object) - at_ : 64)
+
 /* Compiles a function for several instruction sets, of which the loader picks one. That happens
  * too early for the thread sanitiser. */
 #if !defined(__x86_64__) || defined(__clang__) || defined(__SANITIZE_THREAD__)

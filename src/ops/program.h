@@ -2,6 +2,7 @@
 #ifndef HD_OPS_PROGRAM_H
 #define HD_OPS_PROGRAM_H
 
+#include "base/compile.h"
 #include "graph/graph.h"
 #include "keeper/keepers.h"
 #include "ops/stage.h"
@@ -52,16 +53,16 @@ void hd_launch_epilogue(hd_launch *launch, const hd_epilogue *epilogue);
 static inline void hd_stage_describe(const hd_stage *stage, uint32_t chain, uint32_t step,
                                      hd_launch *launch)
 {
-    *launch = (hd_launch){.steps = 1,
-                          .reads = launch->reads,
-                          .writes = launch->writes,
-                          .capacity = launch->capacity,
-                          .reuse = HD_NONE,
-                          .home_row = HD_NONE,
-                          .home_column = HD_NONE,
-                          .rank = HD_NONE,
-                          .cores = 1,
-                          .guard = stage->guard};
+    hd_tile *const reads = launch->reads;
+    hd_tile *const writes = launch->writes;
+    const uint32_t capacity = launch->capacity;
+    HD_ZERO(*launch);
+    launch->reads = reads;
+    launch->writes = writes;
+    launch->capacity = capacity;
+    launch->steps = launch->cores = 1;
+    launch->reuse = launch->home_row = launch->home_column = launch->rank = HD_NONE;
+    launch->guard = stage->guard;
     stage->rule(stage->params, chain, step, launch);
     if (stage->epilogue && step + 1 == launch->steps)
         hd_launch_epilogue(launch, stage->epilogue);

@@ -1,5 +1,6 @@
 #include "ops/tile.h"
 
+#include "base/compile.h"
 #include "base/numbers.h"
 
 hd_tile hd_tile_at(hd_grid grid, const int64_t *position)
@@ -25,7 +26,10 @@ void hd_tile_position(const hd_layout *layout, uint32_t index, int64_t *position
 hd_view hd_tile_view(hd_tile tile)
 {
     const hd_layout *layout = tile.layout;
-    hd_view view = {.dtype = layout->dtype, .shape.ndim = layout->shape.ndim};
+    hd_view view;
+    HD_ZERO(view);
+    view.dtype = layout->dtype;
+    view.shape.ndim = layout->shape.ndim;
     hd_tile_position(layout, tile.index, view.origin);
     int64_t stride = 1;
     for (int axis = layout->shape.ndim - 1; axis >= 0; axis--) {

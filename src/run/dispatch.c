@@ -111,26 +111,28 @@ static void describe(hd_task *task, hd_dispatch *dispatch)
     }
     const bool fresh = task->launch.step == 0;
     dispatch->task = task;
-    dispatch->work = (hd_work){.call = {.routine = launch->routine,
-                                        .epilogue = launch->epilogue,
-                                        .params = stage->params,
-                                        .flags = launch->flags,
-                                        .in_count = inputs,
-                                        .out_count = launch->write_count,
-                                        .in = views,
-                                        .out = views + inputs,
-                                        .abandoned = is_abandoned,
-                                        .owner = task,
-                                        .channel = task->worker->channel},
-                               .in = blocks,
-                               .out = blocks + inputs,
-                               .fresh = fresh,
-                               .preload = fresh && launch->preload ? launch->reuse : HD_NONE,
-                               .donor = fresh ? launch->reuse : HD_NONE,
-                               .scratch_bytes = launch->scratch_bytes,
-                               .priority = stage->priority,
-                               .order = task->order,
-                               .done = cpu_work_done};
+    hd_work *work = &dispatch->work;
+    HD_ZERO(*work);
+    work->call = (hd_call){.routine = launch->routine,
+                           .epilogue = launch->epilogue,
+                           .params = stage->params,
+                           .flags = launch->flags,
+                           .in_count = inputs,
+                           .out_count = launch->write_count,
+                           .in = views,
+                           .out = views + inputs,
+                           .abandoned = is_abandoned,
+                           .owner = task,
+                           .channel = task->worker->channel};
+    work->in = blocks;
+    work->out = blocks + inputs;
+    work->fresh = fresh;
+    work->preload = fresh && launch->preload ? launch->reuse : HD_NONE;
+    work->donor = fresh ? launch->reuse : HD_NONE;
+    work->scratch_bytes = launch->scratch_bytes;
+    work->priority = stage->priority;
+    work->order = task->order;
+    work->done = cpu_work_done;
 }
 
 /* The input is the launch's to overwrite once its slot has ended and all other readers have. */
