@@ -12,8 +12,9 @@
 #define FUNCTIONS(X)                                                                               \
     X(cuptiActivityRegisterCallbacks)                                                              \
     X(cuptiActivityEnable)                                                                         \
-    X(cuptiActivityFlushAll) X(cuptiActivityGetNextRecord)                                         \
-        X(cuptiActivityPushExternalCorrelationId) X(cuptiActivityPopExternalCorrelationId)
+    X(cuptiActivityFlushAll)                                                                       \
+    X(cuptiActivityGetNextRecord)                                                                  \
+    X(cuptiActivityPushExternalCorrelationId) X(cuptiActivityPopExternalCorrelationId)
 
 static struct cupti {
     FUNCTIONS(HD_LIBRARY_FIELD)

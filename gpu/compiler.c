@@ -13,8 +13,10 @@
 #define FUNCTIONS(X)                                                                               \
     X(nvrtcVersion)                                                                                \
     X(nvrtcCreateProgram)                                                                          \
-    X(nvrtcDestroyProgram) X(nvrtcCompileProgram) X(nvrtcGetErrorString) X(nvrtcGetProgramLogSize) \
-        X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN)
+    X(nvrtcDestroyProgram)                                                                         \
+    X(nvrtcCompileProgram)                                                                         \
+    X(nvrtcGetErrorString)                                                                         \
+    X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN)
 
 static struct nvrtc {
     FUNCTIONS(HD_LIBRARY_FIELD)

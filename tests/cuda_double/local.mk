@@ -80,7 +80,6 @@ bench_gpu_check_CPPFLAGS = $(gpu_cppflags)
 bench_gpu_check_LDFLAGS = $(AM_LDFLAGS) $(CUDA_RPATH)
 bench_gpu_check_LDADD = libcore.la $(CUDA_LIBS) -lcusolver -lcublas
 
-.PHONY: check-gpu
 check-gpu: all bench/gpu_check$(EXEEXT) tests/test_ops$(EXEEXT)
 	BUILD_DIR=$(abs_builddir) HEDDLE_GPU_MODULE=$(abs_builddir)/.libs/heddle-cuda.so \
 		bash $(srcdir)/bench/gpu_check.sh
@@ -89,3 +88,4 @@ endif
 check_PROGRAMS += tests/test_policy
 TESTS += tests/test_policy tests/gpu_placement.sh
 EXTRA_DIST += tests/gpu_placement.sh
+.PHONY: check-gpu
