@@ -2,8 +2,7 @@
  * rows into U, and updates each tile of the rest by itself, into that tile's next version. So the
  * next panel starts as soon as its own column is up to date.
  *
- * Rows move between all the tiles of a column, so it stays on one rank: a launch that went to
- * an idler one would cost four transfers, and the next round would need its tile back. */
+ * Rows move between all the tiles of a column, which therefore share a home. */
 #include "ops/lu.h"
 
 #include "ops/condition.h"
@@ -34,7 +33,6 @@ typedef struct permuting {
     hd_grid order, from, to;
     hd_place first; /* the tiles above it and to its left are left out */
     int64_t columns;
-    uint32_t ranks; /* that the columns are dealt out to, or 0 */
 } permuting;
 
 static void permute_rule(const void *params, uint32_t chain, uint32_t step, hd_launch *launch)
@@ -45,8 +43,8 @@ static void permute_rule(const void *params, uint32_t chain, uint32_t step, hd_l
     const int64_t j = stage->first.column + chain % stage->columns;
     gather(stage->order, stage->from, (hd_place){stage->first.row, j}, tiles->dim[0], launch);
     hd_launch_write(launch, hd_tile_2d(stage->to, stage->first.row + chain / stage->columns, j));
-    if (stage->ranks)
-        launch->rank = hd_column_rank(j, stage->ranks);
+    if (tiles->dim[1] > 1)
+        launch->home_row = (uint32_t)j;
 }
 
 static bool permute(const hd_lowering *lowering, permuting stage)
@@ -68,7 +66,6 @@ bool hd_permute_rows(const hd_lowering *lowering, hd_grid order, hd_grid b, hd_g
 
 typedef struct lu_round {
     int64_t k;
-    uint32_t ranks;
     hd_grid before, after; /* versions of the matrix */
     hd_grid l, u, order;   /* L's rows are in the order that this round leaves */
 } lu_round;
@@ -85,7 +82,7 @@ static void panel_rule(const void *params, uint32_t chain, uint32_t step, hd_lau
     launch->flops = 2 * hd_elimination_flops(&panel); /* at half the speed of a product */
     launch->scratch_bytes = hd_panel_bytes(panel.dim[0], panel.dim[1], layout->dtype) +
                             hd_round_up((uint64_t)panel.dim[1] * sizeof(int) + 1, 256);
-    launch->rank = hd_column_rank(k, round->ranks);
+    launch->home_row = (uint32_t)k;
     hd_launch_write(launch, hd_tile_2d(round->u, k, k));
     for (int64_t i = k; i < layout->tiles.dim[0]; i++) {
         hd_launch_read(launch, hd_tile_2d(round->before, i, k));
@@ -103,7 +100,7 @@ static void pivot_rows_rule(const void *params, uint32_t chain, uint32_t step, h
     gather(round->order, round->before, (hd_place){k, j}, round->l.layout->tiles.dim[0], launch);
     launch->routine = &hd_pivot_rows_routine;
     launch->flops = hd_tile_area(u, k, j) * (double)hd_tile_length(u, 0, k);
-    launch->rank = hd_column_rank(j, round->ranks);
+    launch->home_row = (uint32_t)j;
     hd_launch_read(launch, hd_tile_2d(round->l, k, k));
     hd_launch_write(launch, hd_tile_2d(round->u, k, j));
 }
@@ -119,7 +116,7 @@ static void update_rule(const void *params, uint32_t chain, uint32_t step, hd_la
     gather(round->order, round->before, (hd_place){k, j}, k + 1, launch);
     launch->routine = &hd_eliminate_routine;
     launch->flops = 2 * hd_tile_area(layout, i, j) * (double)hd_tile_length(layout, 1, k);
-    launch->rank = hd_column_rank(j, round->ranks);
+    launch->home_row = (uint32_t)j;
     hd_launch_read(launch, hd_tile_2d(round->l, i, k));
     hd_launch_read(launch, hd_tile_2d(round->u, k, j));
     hd_launch_start_from(launch, hd_tile_2d(round->before, i, j));
@@ -157,8 +154,7 @@ bool hd_factor_lu(const hd_lowering *lowering, hd_grid a, hd_lu *lu)
         !hd_new_grid_like(lowering, lu->l, &early_l))
         return false;
     for (int64_t k = 0; k < rounds; k++) {
-        lu_round round = {k, lowering->setup->ranks, a, .l = k + 1 < rounds ? early_l : lu->l,
-                          .u = lu->u};
+        lu_round round = {k, a, .l = k + 1 < rounds ? early_l : lu->l, .u = lu->u};
         if (!add_round(lowering, &round))
             return false;
         a = round.after;
@@ -167,8 +163,7 @@ bool hd_factor_lu(const hd_lowering *lowering, hd_grid a, hd_lu *lu)
     /* A column of L has yet to follow the later rounds' orders. */
     lu->order = orders[rounds - 1];
     for (int64_t k = rounds - 2; k >= 0; k--)
-        if (!permute(lowering,
-                     (permuting){lu->order, early_l, lu->l, {k, k}, 1, lowering->setup->ranks}) ||
+        if (!permute(lowering, (permuting){lu->order, early_l, lu->l, {k, k}, 1}) ||
             !hd_permute_rows(lowering, lu->order, orders[k], &lu->order))
             return false;
     return true;

@@ -12,14 +12,6 @@ typedef struct hd_lu {
 /* The edge of the square tiles that it takes a matrix of this shape in. */
 int64_t hd_lu_edge(const hd_shape *shape, int64_t tile);
 
-/* The rank that works on a column of tiles. They are dealt out to and fro, which evens out the
- * work that grows from each column to the next. */
-static inline uint32_t hd_column_rank(int64_t column, uint32_t ranks)
-{
-    const uint32_t turn = (uint32_t)column % (2 * ranks);
-    return turn < ranks ? turn : 2 * ranks - 1 - turn;
-}
-
 /* Adds the stages for a finite matrix of any shape. A singular one gives zeros on U's diagonal. */
 bool hd_factor_lu(const hd_lowering *lowering, hd_grid a, hd_lu *lu);
 

@@ -3,7 +3,6 @@
 
 #include "ops/condition.h"
 #include "ops/family.h"
-#include "ops/lu.h"
 #include "ops/matrix.h"
 
 /* Gives the row's largest magnitude, or NaN if an entry is not finite. */
@@ -91,7 +90,7 @@ static const hd_routine fold_routine = {.name = "fold_sizes", .cpu = fold_sizes}
 
 typedef struct measuring {
     hd_grid a, earlier; /* the factors, or with no layout */
-    uint32_t part, ranks;
+    uint32_t part;
     hd_grid rows, columns, factors;
 } measuring;
 
@@ -114,7 +113,7 @@ static void measure_rule(const void *params, uint32_t chain, uint32_t step, hd_l
     if (stage->part)
         hd_launch_home(launch, layout, (hd_place){i, j});
     else
-        launch->rank = hd_column_rank(j, stage->ranks); /* where LU wants the tile */
+        launch->home_row = (uint32_t)j; /* where LU wants the tile */
 }
 
 static void fold_rule(const void *params, uint32_t chain, uint32_t step, hd_launch *launch)
@@ -156,7 +155,7 @@ static bool add_pass(const hd_lowering *lowering, measuring stage, hd_grid *fact
 bool hd_find_scales(const hd_lowering *lowering, hd_grid a, uint32_t part, hd_scaling scaling,
                     hd_scales *scales)
 {
-    measuring stage = {.a = a, .part = part, .ranks = lowering->setup->ranks};
+    measuring stage = {.a = a, .part = part};
     if (!add_pass(lowering, stage, &stage.earlier))
         return false;
     *scales = (hd_scales){scaling, stage.earlier, stage.earlier};

@@ -14,7 +14,8 @@ extern const hd_routine hd_lu_panel_routine;
  * column of tiles. Each row of out[0] that moves there from one of them is copied. */
 extern const hd_routine hd_gather_rows_routine;
 
-/* These gather in the same way, and then use the inputs that follow.
+/* These gather in the same way, and then use the inputs that follow. As launches of their own the
+ * gatherings would be so short that they strayed from their homes, and took the tiles along.
  * "pivot_rows": out[0] = inverse(L) out[0], for a lower triangle L.
  * "eliminate": out[0] -= L U. */
 extern const hd_routine hd_pivot_rows_routine, hd_eliminate_routine;
