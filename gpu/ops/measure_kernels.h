@@ -23,11 +23,12 @@ HD_KERNEL(hd_measure_kernel, hd_measure_args)
             const int64_t i = down ? along : line, j = down ? line : along;
             if ((args->lower && j > i) || (args->upper && j < i))
                 continue;
+            const int64_t at = i * a->columns + j;
             const double entry = fabs(hd_entry(a, i, j));
             if (args->factors)
                 size += entry * args->factors[along] * (entry * args->factors[along]);
             else if (!hd_is_finite(entry))
-                hd_atomic_min(&args->finding->first, (unsigned long long)(i * a->columns + j));
+                hd_atomic_min(&args->finding->first, (unsigned long long)at);
             else if (entry > size)
                 size = entry;
         }

@@ -66,7 +66,8 @@ static const hd_routine assess_routine = {.name = "assess_round", .cpu = assess}
 static bool has_outcome(const hd_call *call, hd_error *error)
 {
     (void)error;
-    *(float *)call->out->data = ((const progress *)call->in->data)->outcome == call->flags;
+    const progress *state = call->in->data;
+    *(float *)call->out->data = state->outcome == call->flags ? 1.0F : 0.0F;
     return true;
 }
 
