@@ -162,14 +162,6 @@ HD_FORMULA void hd_element_add(void *data, heddle_dtype dtype, int64_t index, do
     hd_element_set(data, dtype, index, hd_element(data, dtype, index) + value);
 }
 
-/* The type's nearest value. */
-HD_FORMULA double hd_rounded(heddle_dtype dtype, double value)
-{
-    if (hd_dtype_is_narrow(dtype))
-        return hd_narrow_value(dtype, hd_narrow_code(dtype, hd_round_to_odd(value)));
-    return dtype == HEDDLE_F64 ? value : (float)value;
-}
-
 /* Copies `count` consecutive elements that do not overlap, rounding each once. */
 void hd_convert(void *to, heddle_dtype to_dtype, const void *from, heddle_dtype from_dtype,
                 int64_t count);

@@ -25,16 +25,6 @@ const hd_graph *hd_widened_graph(const hd_lowering *lowering)
     return wide;
 }
 
-bool hd_is_widened(const hd_graph *graph, const hd_kernel *kernel)
-{
-    bool has_narrow = false;
-    for (uint32_t i = 0; i < kernel->input_count; i++)
-        has_narrow |= hd_dtype_is_narrow(hd_input(graph, kernel, i)->dtype);
-    for (uint32_t i = 0; i < hd_result_count(kernel->signature); i++)
-        has_narrow |= hd_dtype_is_narrow(hd_result(graph, kernel, i)->dtype);
-    return has_narrow && !hd_op_of(kernel)->takes_narrow;
-}
-
 heddle_dtype hd_stored_dtype(const hd_graph *graph, const hd_kernel *kernel, uint32_t input,
                              heddle_dtype needed)
 {

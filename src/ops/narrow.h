@@ -11,10 +11,7 @@
  * NULL when out of memory. */
 const hd_graph *hd_widened_graph(const hd_lowering *lowering);
 
-/* Whether the kernel's op computes in f32 on, or for, an array that `graph` stores narrow. */
-bool hd_is_widened(const hd_graph *graph, const hd_kernel *kernel);
-
-/* The dtype in which such a kernel takes over an input, before it converts it to `needed`. */
+/* The dtype in which a widened kernel takes over an input, before it converts it to `needed`. */
 heddle_dtype hd_stored_dtype(const hd_graph *graph, const hd_kernel *kernel, uint32_t input,
                              heddle_dtype needed);
 
