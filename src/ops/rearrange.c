@@ -119,6 +119,15 @@ static bool infer_transpose(const hd_graph *graph, const hd_kernel *kernel, hd_a
     return true;
 }
 
+/* Any tiles will do, but those that are borrowed from the caller cost nothing. */
+static void need_borrowed_tiles(const hd_lowering *lowering, hd_need *needs)
+{
+    const hd_array *input = hd_lowered_input(lowering, 0);
+    const hd_source *source = lowering->graph->kernels.items[input->kernel].source;
+    if (source && source->in_memory)
+        *needs = (hd_need){true, hd_long_runs(lowering, &input->shape), input->dtype};
+}
+
 /* Where the last axis moves, only square tiles have rows of some length on both sides. */
 static hd_extents turned_extents(const hd_lowering *lowering, const window *turned)
 {
@@ -135,6 +144,9 @@ static void need_turned_wish(const hd_lowering *lowering, hd_need *needs)
     needs->any = false;
     for (int axis = 0; axis < turned.shape.ndim; axis++)
         needs->extents.of[turned.map.axes[axis].from] = extents.of[axis];
+    const int last = turned.shape.ndim - 1;
+    if (last >= 0 && turned.map.axes[last].from == last)
+        need_borrowed_tiles(lowering, needs);
 }
 
 static bool lower_transpose(const hd_lowering *lowering)
@@ -218,15 +230,6 @@ static bool infer_slice(const hd_graph *graph, const hd_kernel *kernel, hd_array
                          cut.shape.dim[0] == cut.shape.dim[1] && axes[0].start == axes[1].start &&
                          axes[0].step == axes[1].step;
     return true;
-}
-
-/* Any tiles will do, but those that are borrowed from the caller cost nothing. */
-static void need_borrowed_tiles(const hd_lowering *lowering, hd_need *needs)
-{
-    const hd_array *input = hd_lowered_input(lowering, 0);
-    const hd_source *source = lowering->graph->kernels.items[input->kernel].source;
-    if (source && source->in_memory)
-        *needs = (hd_need){true, hd_long_runs(lowering, &input->shape), input->dtype};
 }
 
 static bool lower_slice(const hd_lowering *lowering)
