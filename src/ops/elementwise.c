@@ -93,7 +93,7 @@ BINARY(fused_add_sigmoid, "sigmoid(A + B)", {HD_BINARY_ADD, {A, B}}, {HD_UNARY_N
        {HD_UNARY_EXP, {SECOND}}, {HD_UNARY_SIGMOID_END, {THIRD}});
 BINARY(fused_mul_relu, "relu(A * B)", {HD_BINARY_MUL, {A, B}}, {HD_UNARY_RELU, {FIRST}});
 
-/* matmul's rules see this op's kernel as one of their own: same attributes, same result shape. */
+/* matmul's rules see this op's kernel as one of their own, since it has the same attributes. */
 
 static bool infer_layer(const hd_graph *graph, const hd_kernel *kernel, hd_array *results,
                         hd_error *error)
@@ -103,11 +103,10 @@ static bool infer_layer(const hd_graph *graph, const hd_kernel *kernel, hd_array
     results->symmetric = false;
     const hd_shape *addend = &hd_input(graph, kernel, C)->shape;
     hd_shape both;
-    if (!hd_broadcast_shapes(&results->shape, addend, &both) ||
-        !hd_shape_equal(&both, &results->shape))
-        return hd_invalid(error, "C, of shape %s, cannot be broadcast to the product's shape %s",
+    if (!hd_broadcast_shapes(&results->shape, addend, &both))
+        return hd_invalid(error, "C, of shape %s, cannot be broadcast with the product's shape %s",
                           hd_shape_text(addend).text, hd_shape_text(&results->shape).text);
-    return true;
+    return hd_shape_make((size_t)both.ndim, both.dim, &results->shape, error);
 }
 
 static double layer_flops(const hd_graph *graph, const hd_kernel *kernel)
@@ -126,15 +125,22 @@ static bool lower_layer(const hd_lowering *lowering)
         return false;
     const size_t stage = lowering->tiler->program->stages.count - 1;
     hd_grid terms[] = {lowering->results[0], lowering->inputs[C]};
-    const hd_layout *layout = terms[0].layout;
-    const hd_need need = hd_need_matching(&layout->shape, &layout->extent,
-                                          terms[1].layout->shape.ndim, layout->dtype);
     hd_recipe recipe = hd_recipe_of(HD_BINARY_ADD);
     hd_recipe_add(&recipe, (hd_step){HD_UNARY_RELU, {FIRST}});
-    const hd_mapping mapping = hd_mapping_over(&recipe, terms, 2);
-    if (!hd_retile(lowering, terms[1], &need.extents, need.dtype, &terms[1]))
-        return false;
-    return hd_can_add_epilogue(lowering, stage, &mapping, 0)
+    hd_mapping mapping = hd_mapping_over(&recipe, terms, 2);
+    /* Where C repeats the product, the sum has tiles of its own. */
+    const bool repeats = !hd_shape_equal(mapping.shape, &hd_lowered_result(lowering)->shape);
+    if (repeats) {
+        mapping.shape = &hd_lowered_result(lowering)->shape;
+        mapping.extents = lowering->wish;
+    }
+    for (hd_grid *term = terms; term < terms + HD_COUNT(terms); term++) {
+        const hd_need need = hd_need_matching(mapping.shape, &mapping.extents,
+                                              term->layout->shape.ndim, mapping.dtype);
+        if (!hd_retile(lowering, *term, &need.extents, need.dtype, term))
+            return false;
+    }
+    return !repeats && hd_can_add_epilogue(lowering, stage, &mapping, 0)
                ? hd_add_epilogue(lowering, stage, &mapping, 0)
                : hd_map(lowering, &mapping, lowering->results);
 }

@@ -48,16 +48,13 @@ static matmul matmul_of(const hd_graph *graph, const hd_kernel *kernel)
 }
 
 /* The batch's axes, then the rows and the columns, unless a vector lacks them. */
-static hd_shape result_axes(const matmul *product, const int64_t *batch, int64_t rows,
-                            int64_t columns)
+static hd_shape result_shape(const matmul *product)
 {
-    hd_shape shape = {0};
-    for (; shape.ndim < product->batch.ndim; shape.ndim++)
-        shape.dim[shape.ndim] = batch[shape.ndim];
+    hd_shape shape = product->batch;
     if (!product->a.vector)
-        shape.dim[shape.ndim++] = rows;
+        shape.dim[shape.ndim++] = product->a.rows;
     if (!product->b.vector)
-        shape.dim[shape.ndim++] = columns;
+        shape.dim[shape.ndim++] = product->b.columns;
     return shape;
 }
 
@@ -78,8 +75,7 @@ static bool infer_matmul(const hd_graph *graph, const hd_kernel *kernel, hd_arra
         return hd_invalid(error,
                           "the batch axes of the shapes %s and %s cannot be broadcast together",
                           hd_shape_text(a).text, hd_shape_text(b).text);
-    const hd_shape shape =
-        result_axes(&product, product.batch.dim, product.a.rows, product.b.columns);
+    const hd_shape shape = result_shape(&product);
     results->dtype = hd_wide_dtype(graph, kernel);
     results->symmetric = kernel->inputs[0] == kernel->inputs[1] && a->ndim == 2 &&
                          product.a.transposed != product.b.transposed;
@@ -88,9 +84,10 @@ static bool infer_matmul(const hd_graph *graph, const hd_kernel *kernel, hd_arra
 
 static double matmul_flops(const hd_graph *graph, const hd_kernel *kernel)
 {
-    const hd_array *result = hd_result(graph, kernel, 0);
-    return (result->symmetric ? 1 : 2) * (double)hd_shape_size(&result->shape) *
-           (double)operand_of(graph, kernel, 0).columns;
+    const matmul product = matmul_of(graph, kernel);
+    const hd_shape shape = result_shape(&product);
+    return (hd_result(graph, kernel, 0)->symmetric ? 1 : 2) * (double)hd_shape_size(&shape) *
+           (double)product.a.columns;
 }
 
 typedef struct matmul_tiling {
@@ -194,6 +191,7 @@ static bool lower_matmul(const hd_lowering *lowering)
     hd_contraction contraction = {.flags = (product.a.transposed ? HD_PRODUCT_TRANS_A : 0U) |
                                            (product.b.transposed ? HD_PRODUCT_TRANS_B : 0U) |
                                            (result->symmetric ? HD_PRODUCT_LOWER : 0U)};
+    const hd_shape without_vectors = result_shape(&product);
     hd_shape shape = product.batch;
     hd_extents extents = tiling.batch;
     extents.of[shape.ndim] = tiling.matrix.rows;
@@ -203,7 +201,7 @@ static bool lower_matmul(const hd_lowering *lowering)
     return hd_as_matrix(lowering, inputs[0], false, &contraction.a) &&
            hd_as_matrix(lowering, inputs[1], true, &contraction.b) &&
            hd_new_grid(lowering, &shape, result->dtype, &extents, &contraction.out) &&
-           hd_alias_grid(lowering, contraction.out, &result->shape, lowering->results) &&
+           hd_alias_grid(lowering, contraction.out, &without_vectors, lowering->results) &&
            hd_contract(lowering, &contraction);
 }
 
