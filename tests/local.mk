@@ -6,13 +6,16 @@ TESTS += tests/test_topology tests/test_allowance tests/binding.sh
 EXTRA_DIST += tests/binding.sh
 
 check_PROGRAMS += tests/test_ops
-TESTS += tests/test_ops
+TESTS += tests/test_ops tests/ranks_ops.sh
+EXTRA_DIST += tests/ranks_ops.sh
 tests_test_ops_SOURCES = \
 	tests/test_ops.c \
 	tests/ops/elementwise.c \
 	tests/ops/systems.c \
 	tests/ops/factors.c \
+	tests/ops/coverage.c \
 	tests/ops/fusion.c \
+	tests/ops/random_graphs.c \
 	tests/ops/generators.c \
 	tests/ops/harness.c \
 	tests/ops/harness.h \

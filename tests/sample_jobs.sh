@@ -1,5 +1,6 @@
 #!/bin/bash
-# The sample jobs of products give NumPy's results, the same bits on ranks, and keep to their memory.
+# Every sample job runs. Those of products give NumPy's results, the same bits on ranks, and keep to
+# their memory.
 . "$(dirname "$0")/support/lib.sh"
 need_numpy
 
@@ -45,12 +46,25 @@ def attention():
 if sys.argv[1] == "write":
     job = json.load(open(sys.argv[2]))
     json.dump({**job, "outputs": [*job["outputs"], *sys.argv[3:]]}, sys.stdout)
+elif sys.argv[1] == "shrink":
+    params = json.load(open(sys.argv[2])).get("params", {})
+    print(*(f"--set {name}=70" for name, value in params.items() if value > 70))
 elif sys.argv[1] == "peak":
     peak = json.load(open("report.json"))["ranks"][0]["peak_bytes"]
     assert 0 < peak < int(sys.argv[2]), peak
 else:
     globals()[sys.argv[1]]()
 END
+
+for job in "$SOURCE_DIR"/jobs/*.json; do
+    read -ra small < <("$PYTHON" samples.py shrink "$job")
+    # A user's CUDA kernel runs in the tests on the double.
+    if grep -q '"op": *"cuda"' "$job"; then
+        expect_status 0 heddle check "$job" "${small[@]}"
+    else
+        expect_status 0 heddle run "$job" "${small[@]}" --tile 32 --out small
+    fi
+done
 
 # check JOB PARAM ARRAY...: the arrays are those that the reference starts from.
 check() {

@@ -57,6 +57,9 @@ Suite *test_suite(void)
     add_solver_tests(suite);
     add_factor_tests(suite);
     add_system_tests(suite);
+    add_coverage_tests(suite);
+    /* These compare heddle with itself, so they come too late to count as an op's case. */
+    add_random_graph_tests(suite);
     tcase_add_test(add_group(suite, "formulas"), the_series_behind_normal_draws_match_libm);
     /* Only CPU runs promise the same bits. */
     const char *device = getenv("HEDDLE_DEVICE");

@@ -102,6 +102,24 @@ START_TEST(conv2d_follows_onnx)
 }
 END_TEST
 
+START_TEST(conv2d_takes_an_epilogue)
+{
+    static const convolution c = {{4, {3, 2, 7, 9}}, {4, {5, 2, 3, 3}}, 6, {1, 1}, {1, 1}, {0}};
+    const tensor x = sample(DTYPE, c.x), w = sample(DTYPE, c.w), y = convolved(&c, x, w, NULL);
+    const tensor gain = sample(DTYPE, (shape){3, {5, 1, 1}}), skip = sample(DTYPE, y.shape);
+    for (int64_t i = 0; i < y.size; i++)
+        y.values[i] = fmax(
+            y.values[i] * gain.values[broadcast_index(gain.shape, y.shape, i)] + skip.values[i], 0);
+    begin(c.tile);
+    get(binary("conv2d", put(x), put(w)));
+    const uint64_t alone = count_launches();
+    begin(c.tile);
+    const heddle_array scaled = binary("mul", binary("conv2d", put(x), put(w)), put(gain));
+    expect_close(get(unary("relu", binary("add", scaled, put(skip)))), y, 160 * epsilon(DTYPE));
+    ck_assert_uint_eq(count_launches(), alone);
+}
+END_TEST
+
 static int64_t from_to(int64_t least, int64_t most)
 {
     return least + lrand48() % (most - least + 1);
@@ -165,6 +183,7 @@ void add_convolution_tests(Suite *suite)
 {
     TCase *group = add_group(suite, "convolutions");
     add_for_dtypes(group, conv2d_follows_onnx);
+    add_for_dtypes(group, conv2d_takes_an_epilogue);
     add_for_dtypes(group, conv2d_with_any_window);
     tcase_add_test(group, convolutions_that_do_not_fit_are_refused);
 }

@@ -1,4 +1,4 @@
-/* Every formula and reduction against plain loops, and random fused graphs against unfused ones. */
+/* Every formula, reduction and fused pattern against plain loops. */
 #include <stdlib.h>
 
 #include "tests/ops/harness.h"
@@ -8,6 +8,12 @@ static const char *const unaries[] = {"neg",     "abs",  "sin", "cos", "tanh", "
 static const char *const binaries[] = {"add", "sub", "mul",  "maximum", "minimum",
                                        "div", "pow", "less", "greater", "equal"};
 
+static heddle_array formula(size_t index, tensor a, tensor b)
+{
+    return index < HD_COUNT(unaries) ? unary(unaries[index], put(a))
+                                     : binary(binaries[index - HD_COUNT(unaries)], put(a), put(b));
+}
+
 START_TEST(formulas_match_libm)
 {
     static const double odd[] = {NAN, INFINITY, -INFINITY, 0, 2, -3, 1000, -1000};
@@ -16,9 +22,7 @@ START_TEST(formulas_match_libm)
         a.values[i] = odd[i / 8], b.values[i] = odd[i % 8];
     for (size_t f = 0; f < HD_COUNT(unaries) + HD_COUNT(binaries); f++) {
         begin(6);
-        const tensor got =
-            get(f < HD_COUNT(unaries) ? unary(unaries[f], put(a))
-                                      : binary(binaries[f - HD_COUNT(unaries)], put(a), put(b)));
+        const tensor got = get(formula(f, a, b));
         for (int64_t i = 0; i < a.size; i++) {
             const double x = a.values[i], y = b.values[i], nan = isnan(x) || isnan(y) ? NAN : 0;
             const double all[] = {-x,
@@ -40,8 +44,8 @@ START_TEST(formulas_match_libm)
                                   fmin(x, y) + nan,
                                   x / y,
                                   pow(x, y),
-                                  x<y, x>
-                                      y,
+                                  isless(x, y),
+                                  isgreater(x, y),
                                   x == y};
             const double want = rounded(DTYPE, all[f]), have = got.values[i];
             ck_assert_msg(have == want || (isnan(have) && isnan(want)) ||
@@ -101,58 +105,123 @@ START_TEST(reductions_take_any_axes)
 }
 END_TEST
 
-START_TEST(softmax_and_a_layer_match_plain_loops)
+START_TEST(softmax_matches_plain_loops)
 {
-    const tensor a = sample(DTYPE, matrix(9, 11)), w = sample(DTYPE, matrix(11, 6));
-    const tensor bias = sample(DTYPE, vector(6)), layer = plain_product(a, false, w);
-    const tensor shares = zeros(DTYPE, a.shape);
-    for (int64_t i = 0; i < layer.size; i++)
-        layer.values[i] = fmax(layer.values[i] + bias.values[i % 6], 0);
-    for (int64_t i = 0; i < a.size; i++)
-        shares.values[i] = exp(a.values[i]);
-    const tensor sums = plain_reduction(shares, 0, matrix(9, 1));
-    for (int64_t i = 0; i < a.size; i++)
-        shares.values[i] /= sums.values[i / 11];
-    begin(4);
-    expect_close(get(unary("softmax", put(a))), shares, 8 * epsilon(DTYPE));
-    begin(4);
-    const heddle_array in[] = {put(a), put(w), put(bias)};
-    expect_close(get(heddle_kernel(graph, NULL, "fused_matmul_add_relu", 3, in)), layer,
-                 64 * epsilon(DTYPE));
+    for (int axis = 0; axis < 3; axis++) {
+        const tensor a = sample(DTYPE, (shape){3, {3, 9, 11}}), shares = zeros(DTYPE, a.shape);
+        shape kept = a.shape;
+        kept.dim[axis] = 1;
+        /* The exponentials of these would overflow. */
+        for (int64_t i = 0; i < a.size; i++) {
+            a.values[i] = i == 5 ? -INFINITY : rounded(DTYPE, a.values[i] + 1000);
+            shares.values[i] = exp(a.values[i] - 1000);
+        }
+        const tensor sums = plain_reduction(shares, 0, kept);
+        for (int64_t i = 0; i < a.size; i++)
+            shares.values[i] /= sums.values[broadcast_index(kept, a.shape, i)];
+        begin(4);
+        const heddle_array y = unary("softmax", put(a));
+        expect_close(get(axis == 2 ? y : with_number(y, "axis", axis)), shares, 8 * epsilon(DTYPE));
+    }
 }
 END_TEST
 
-/* Only ops that are continuous and keep values small, so that rounding stays small too. */
-static tensor random_graph(int seed, const tensor *inputs, int tile, bool fuse)
+START_TEST(a_value_does_not_depend_on_its_place_in_a_tile)
 {
-    unsigned short state[3] = {7, (unsigned short)seed, 0};
-    use_fusion(fuse);
-    begin(tile);
-    heddle_array made[64] = {put(inputs[0])};
-    const heddle_array small[] = {put(inputs[1]), put(inputs[2]), heddle_constant(graph, 0.3)};
-    const int count = 2 + (int)(nrand48(state) % 40);
-    for (int i = 1; i < count; i++) {
-        const heddle_array last = made[i - 1], any = made[nrand48(state) % i];
-        const long kind = nrand48(state) % 8, pick = nrand48(state);
-        if (kind < 3)
-            made[i] = unary(unaries[pick % 8], last);
-        else if (kind < 6)
-            made[i] = binary(binaries[pick % 5], last, kind == 3 ? any : small[pick % 3]);
-        else if (kind == 6)
-            made[i] = unary("tanh", binary(pick % 2 ? "matmul" : "cdist", last, any));
-        else
-            made[i] = binary("sub", last, unary("mean", unary("sin", any)));
+    enum { PERIOD = 7 };
+    const tensor a = sample(DTYPE, vector(PERIOD * 151L)), b = sample(DTYPE, a.shape);
+    for (int64_t i = 0; i < a.size; i++) {
+        a.values[i] = i < PERIOD ? ldexp(a.values[i], (int)i) : a.values[i - PERIOD];
+        b.values[i] = b.values[i % PERIOD];
     }
-    return get(made[count - 1]);
+    for (size_t f = 0; f < HD_COUNT(unaries) + HD_COUNT(binaries); f++) {
+        begin(29);
+        const tensor got = get(formula(f, a, b)), repeated = zeros(DTYPE, a.shape);
+        for (int64_t i = 0; i < a.size; i++)
+            repeated.values[i] = got.values[i % PERIOD];
+        expect_close(got, repeated, 0);
+    }
+}
+END_TEST
+
+START_TEST(where_picks_by_any_condition)
+{
+    const tensor condition = sample(HEDDLE_F64, (shape){3, {5, 1, 7}});
+    const tensor a = sample(DTYPE, matrix(6, 1)), b = sample(DTYPE, vector(7));
+    const tensor picked = zeros(DTYPE, (shape){3, {5, 6, 7}});
+    /* As in NumPy, NaN is true; so is a number that only the condition's own dtype can hold. */
+    for (int64_t i = 0; i < condition.size; i++)
+        condition.values[i] = (const double[]){0, -0.0, NAN, 1e-300, -2, 0}[i % 6];
+    a.values[1] = b.values[2] = NAN;
+    for (int64_t i = 0; i < picked.size; i++)
+        picked.values[i] = condition.values[broadcast_index(condition.shape, picked.shape, i)] != 0
+                               ? a.values[i / 7 % 6]
+                               : b.values[i % 7];
+    begin(3);
+    expect_close(get(ternary("where", put(condition), put(a), put(b))), picked, 0);
+}
+END_TEST
+
+/* The op `name` is `outer` of `inner`, of a product where there are three inputs. Written as
+ * separate kernels it takes as many launches, and more without fusion. */
+static void check_pattern(const char *name, const char *inner, const char *outer, const tensor *in,
+                          size_t count, tensor expected)
+{
+    enum { NAMED, SEPARATE, UNFUSED, WAYS };
+    uint64_t launches[WAYS];
+    for (int way = NAMED; way < WAYS; way++) {
+        use_fusion(way != UNFUSED);
+        begin(4);
+        const heddle_array x[] = {put(in[0]), put(in[1]), count > 2 ? put(in[2]) : -1};
+        const heddle_array y = way == NAMED ? heddle_kernel(graph, NULL, name, count, x)
+                               : count > 2
+                                   ? unary(outer, binary(inner, binary("matmul", x[0], x[1]), x[2]))
+                                   : unary(outer, binary(inner, x[0], x[1]));
+        expect_close(get(y), expected, 64 * epsilon(expected.dtype));
+        launches[way] = count_launches();
+    }
+    ck_assert_uint_eq(launches[SEPARATE], launches[NAMED]);
+    ck_assert(launches[NAMED] < launches[UNFUSED] || launches[UNFUSED] == 0);
 }
 
-START_TEST(random_graphs_match_their_unfused_selves)
+START_TEST(named_patterns_match_plain_loops_however_they_are_written)
 {
-    const tensor inputs[] = {sample(HEDDLE_F64, matrix(9, 9)), sample(HEDDLE_F64, vector(9)),
-                             sample(HEDDLE_F32, matrix(9, 1))};
-    for (int seed = 0; seed < 30; seed++)
-        expect_close(random_graph(seed, inputs, 4 + seed % 6, true),
-                     random_graph(seed, inputs, 64, false), 1e-9);
+    const tensor in[] = {sample(DTYPE, matrix(9, 11)), sample(DTYPE, vector(11))};
+    const tensor gate = zeros(DTYPE, in[0].shape), ramp = zeros(DTYPE, in[0].shape);
+    for (int64_t i = 0; i < gate.size; i++) {
+        gate.values[i] = 1 / (1 + exp(-(in[0].values[i] + in[1].values[i % 11])));
+        ramp.values[i] = fmax(in[0].values[i] * in[1].values[i % 11], 0);
+    }
+    check_pattern("fused_add_sigmoid", "add", "sigmoid", in, 2, gate);
+    check_pattern("fused_mul_relu", "mul", "relu", in, 2, ramp);
+}
+END_TEST
+
+START_TEST(a_layer_takes_any_addend_that_broadcasts)
+{
+    static const struct {
+        int64_t columns;
+        shape addend, both;
+    } cases[] = {{6, {1, {6}}, {2, {9, 6}}},         {6, {0, {0}}, {2, {9, 6}}},
+                 {6, {2, {9, 1}}, {2, {9, 6}}},      {6, {2, {9, 6}}, {2, {9, 6}}},
+                 {1, {1, {7}}, {2, {9, 7}}},         {6, {3, {1, 1, 6}}, {3, {1, 9, 6}}},
+                 {6, {3, {5, 9, 1}}, {3, {5, 9, 6}}}};
+    for (size_t c = 0; c < HD_COUNT(cases); c++) {
+        const tensor in[] = {sample(DTYPE, matrix(9, 11)),
+                             sample(DTYPE, matrix(11, cases[c].columns)),
+                             sample(DTYPE, cases[c].addend)};
+        const tensor product = plain_product(in[0], false, in[1]);
+        const tensor layer = zeros(DTYPE, cases[c].both);
+        for (int64_t i = 0; i < layer.size; i++)
+            layer.values[i] = fmax(product.values[broadcast_index(product.shape, layer.shape, i)] +
+                                       in[2].values[broadcast_index(in[2].shape, layer.shape, i)],
+                                   0);
+        check_pattern("fused_matmul_add_relu", "add", "relu", in, 3, layer);
+    }
+    begin(4);
+    const heddle_array square = put(zeros(DTYPE, matrix(3, 3)));
+    ternary("fused_matmul_add_relu", square, square, put(zeros(DTYPE, vector(2))));
+    expect_failure(HEDDLE_INVALID, "cannot be broadcast with the product's shape (3, 3)");
 }
 END_TEST
 
@@ -160,7 +229,10 @@ void add_fusion_tests(Suite *suite)
 {
     TCase *group = add_group(suite, "fusion");
     add_for_dtypes(group, formulas_match_libm);
+    add_for_dtypes(group, a_value_does_not_depend_on_its_place_in_a_tile);
+    add_for_all_dtypes(group, where_picks_by_any_condition);
     add_for_dtypes(group, reductions_take_any_axes);
-    add_for_dtypes(group, softmax_and_a_layer_match_plain_loops);
-    tcase_add_test(group, random_graphs_match_their_unfused_selves);
+    add_for_dtypes(group, softmax_matches_plain_loops);
+    add_for_dtypes(group, named_patterns_match_plain_loops_however_they_are_written);
+    add_for_dtypes(group, a_layer_takes_any_addend_that_broadcasts);
 }

@@ -122,7 +122,7 @@ START_TEST(fill_repeats_its_value)
         const heddle_array filled = heddle_kernel(graph, NULL, "fill", 0, NULL);
         heddle_set_list(graph, filled, "shape", shapes[s].ndim, shapes[s].dim);
         heddle_set_number(graph, filled, "value", -0.1);
-        heddle_set_text(graph, filled, "dtype", DTYPE == HEDDLE_F32 ? "f32" : "f64");
+        heddle_set_text(graph, filled, "dtype", dtype_name(DTYPE));
         expect_close(get(filled), expected, 0);
     }
 }
@@ -182,8 +182,8 @@ void add_generator_tests(Suite *suite)
     add_for_dtypes(group, random_depends_on_seed_and_index_alone);
     add_for_dtypes(group, random_has_its_distribution);
     add_for_dtypes(group, spd_is_dense_symmetric_and_dominant);
-    add_for_dtypes(group, eye_is_the_identity);
-    add_for_dtypes(group, fill_repeats_its_value);
+    add_for_all_dtypes(group, eye_is_the_identity);
+    add_for_all_dtypes(group, fill_repeats_its_value);
     tcase_add_test(group, spin_gives_zeros_whatever_it_reads);
     tcase_add_test(group, spin_ends_when_the_run_fails);
     tcase_add_test(group, bad_generators_are_refused);

@@ -11,11 +11,18 @@ heddle_graph *graph;
 static heddle *context;
 static hd_arena memory;
 static int graph_tile, graph_count;
+static unsigned short sample_state[3];
 
 static void create_context(void)
 {
     context = heddle_create();
     ck_assert_ptr_nonnull(context);
+}
+
+static void set_up(void)
+{
+    create_context();
+    restart_samples(0);
 }
 
 static void destroy_context(void)
@@ -35,7 +42,7 @@ static void tear_down(void)
 TCase *add_group(Suite *suite, const char *name)
 {
     TCase *group = tcase_create(name);
-    tcase_add_checked_fixture(group, create_context, tear_down);
+    tcase_add_checked_fixture(group, set_up, tear_down);
     suite_add_tcase(suite, group);
     return group;
 }
@@ -178,12 +185,16 @@ static double decoded(heddle_dtype dtype, const void *data, int64_t i)
                                                       : ((const uint16_t *)data)[i]);
 }
 
+void restart_samples(int seed)
+{
+    memcpy(sample_state, (unsigned short[]){1, (unsigned short)(2 + seed), 3}, sizeof sample_state);
+}
+
 tensor sample(heddle_dtype dtype, shape of)
 {
-    static unsigned short state[3] = {1, 2, 3};
     const tensor value = zeros(dtype, of);
     for (int64_t i = 0; i < value.size; i++)
-        value.values[i] = rounded(dtype, 2 * erand48(state) - 1);
+        value.values[i] = rounded(dtype, 2 * erand48(sample_state) - 1);
     return value;
 }
 
@@ -201,6 +212,23 @@ heddle_array unary(const char *op, heddle_array a)
 heddle_array binary(const char *op, heddle_array a, heddle_array b)
 {
     return heddle_kernel(graph, NULL, op, 2, (const heddle_array[]){a, b});
+}
+
+heddle_array ternary(const char *op, heddle_array a, heddle_array b, heddle_array c)
+{
+    return heddle_kernel(graph, NULL, op, 3, (const heddle_array[]){a, b, c});
+}
+
+heddle_array with_list(heddle_array kernel, const char *name, shape list)
+{
+    heddle_set_list(graph, kernel, name, list.ndim, list.dim);
+    return kernel;
+}
+
+heddle_array with_number(heddle_array kernel, const char *name, double number)
+{
+    heddle_set_number(graph, kernel, name, number);
+    return kernel;
 }
 
 static heddle_array generator(const char *op, heddle_dtype dtype)
@@ -233,22 +261,44 @@ heddle_array spd_solution(heddle_array a, heddle_array b)
     return x;
 }
 
-tensor get(heddle_array array)
+static heddle_array_info info_of(heddle_array array)
 {
     succeed(heddle_check(graph));
     heddle_array_info info = {.array = -1};
     for (size_t i = 0; info.array != array; i++)
         require(heddle_describe_array(graph, i, &info), "no array %d", array);
+    return info;
+}
+
+tensor zeros_like(heddle_array array)
+{
+    const heddle_array_info info = info_of(array);
     shape of = {.ndim = info.ndim};
     memcpy(of.dim, info.shape, info.ndim * sizeof *of.dim);
-    const tensor value = zeros(info.dtype, of);
-    void *data = allocate(value.size);
-    memset(data, 0xff, info.bytes);
-    succeed(heddle_output(graph, array, data, info.bytes));
+    return zeros(info.dtype, of);
+}
+
+tensor get(heddle_array array)
+{
+    const tensor value = zeros_like(array);
+    const heddle_array_info info = info_of(array);
+    note_conformance_case(info.op, info.dtype);
+    heddle_layout out = {allocate(value.size), info.dtype, info.ndim, .rank = HEDDLE_ALL_RANKS};
+    memcpy(out.shape, info.shape, sizeof out.shape);
+    memset(out.data, 0xff, info.bytes);
+    succeed(heddle_start(context));
+    succeed(heddle_ranks(context) > 1 ? heddle_output_to(graph, array, &out)
+                                      : heddle_output(graph, array, out.data, info.bytes));
     succeed(heddle_run(graph));
     for (int64_t i = 0; i < value.size; i++)
-        value.values[i] = decoded(info.dtype, data, i);
+        value.values[i] = decoded(info.dtype, out.data, i);
     return value;
+}
+
+uint64_t count_launches(void)
+{
+    heddle_metrics metrics = {0};
+    return heddle_measure(graph, &metrics) ? metrics.launches : 0;
 }
 
 void expect_failure(heddle_status status, const char *message_part)

@@ -35,6 +35,11 @@ void add_skinny_tests(Suite *suite);
 void add_solver_tests(Suite *suite);
 void add_factor_tests(Suite *suite);
 void add_system_tests(Suite *suite);
+void add_coverage_tests(Suite *suite);
+void add_random_graph_tests(Suite *suite);
+
+/* Records that a test has taken a result of `op`, which may be NULL. */
+void note_conformance_case(const char *op, heddle_dtype dtype);
 
 /* A group whose tests each have a context. */
 TCase *add_group(Suite *suite, const char *name);
@@ -60,19 +65,29 @@ void begin(int tile);
 heddle_array put(tensor value);
 heddle_array unary(const char *op, heddle_array a);
 heddle_array binary(const char *op, heddle_array a, heddle_array b);
+heddle_array ternary(const char *op, heddle_array a, heddle_array b, heddle_array c);
+/* These set an attribute, and give the kernel. */
+heddle_array with_list(heddle_array kernel, const char *name, shape list);
+heddle_array with_number(heddle_array kernel, const char *name, double number);
 heddle_array random_array(heddle_dtype dtype, shape of, const char *dist, int seed);
 heddle_array square_array(const char *op, heddle_dtype dtype, int64_t n);
 heddle_array spd_solution(heddle_array a, heddle_array b);
 
-/* Runs the graph, which must succeed, and gives one of its arrays. */
+/* Runs the graph, which must succeed, and gives one of its arrays on every rank. */
 tensor get(heddle_array array);
+
+/* Of the graph's last run. 0 on all ranks but the first. */
+uint64_t count_launches(void);
 
 /* Runs the graph, which must fail like this. A HEDDLE_INVALID must come before the run. */
 void expect_failure(heddle_status status, const char *message_part);
 
 tensor zeros(heddle_dtype dtype, shape of);
+/* With the shape and dtype of one of the graph's arrays. */
+tensor zeros_like(heddle_array array);
 /* Values between -1 and 1 that the dtype holds exactly; other ones on each call. */
 tensor sample(heddle_dtype dtype, shape of);
+void restart_samples(int seed);
 double rounded(heddle_dtype dtype, double value);
 double epsilon(heddle_dtype dtype);
 const char *dtype_name(heddle_dtype dtype);

@@ -29,18 +29,6 @@ static void expect_result(heddle_array result, tensor expected)
     expect_close(get(result), expected, 0);
 }
 
-static heddle_array with_list(heddle_array kernel, const char *name, shape list)
-{
-    heddle_set_list(graph, kernel, name, list.ndim, list.dim);
-    return kernel;
-}
-
-static heddle_array with_number(heddle_array kernel, const char *name, double number)
-{
-    heddle_set_number(graph, kernel, name, number);
-    return kernel;
-}
-
 START_TEST(transpose_permutes_axes)
 {
     static const struct {
@@ -284,6 +272,23 @@ START_TEST(what_does_not_fit_is_refused)
 }
 END_TEST
 
+START_TEST(single_tiles_come_out_and_go_back)
+{
+    const tensor a = sample(DTYPE, matrix(7, 8)), corner = zeros(DTYPE, matrix(2, 3));
+    for (int64_t i = 0; i < corner.size; i++)
+        corner.values[i] = *at(a, 5 + i / 3, 5 + i % 3);
+    begin(3);
+    const heddle_array x = put(a);
+    heddle_array parts[4];
+    for (int i = 0; i < 4; i++) {
+        parts[i] = with_number(unary("get_tile", x), "size", 5);
+        with_number(with_number(parts[i], "row", i >= 2), "column", i % 2);
+    }
+    expect_result(with_number(heddle_kernel(graph, NULL, "from_tiles", 4, parts), "columns", 2), a);
+    expect_result(parts[3], corner);
+}
+END_TEST
+
 void add_shape_tests(Suite *suite)
 {
     TCase *group = add_group(suite, "shapes");
@@ -296,4 +301,5 @@ void add_shape_tests(Suite *suite)
     add_for_all_dtypes(group, add_diag_adds_a_scalar_or_a_vector);
     add_for_all_dtypes(group, size_counts_elements);
     tcase_add_test(group, what_does_not_fit_is_refused);
+    add_for_dtypes(group, single_tiles_come_out_and_go_back);
 }
