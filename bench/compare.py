@@ -14,14 +14,15 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import array_rows
 
-ROUNDS = 5
+ROUNDS = int(os.environ.get("ROUNDS") or 5)
 CORES = 2
 JOBS = Path(__file__).resolve().parent.parent / "jobs"
 BUILD = Path(sys.argv[1] if len(sys.argv) > 1 else "build").resolve()
@@ -67,6 +68,8 @@ class Row:
     peer: list[str] | None = None  # a driver's command, which takes its setting last
     launcher: list[str] | None = None
     twin: list[str] | None = None  # a driver of heddle that takes the peer's setting too
+    setting: str = ""  # the peer's, where it is not to search
+    busy_loops: int = 0
 
 
 def cholesky(n: int) -> Row:
@@ -104,6 +107,55 @@ def empty_launches(pattern: str) -> Row:
                "StarPU", [str(BUILD / "bench/peer_starpu"), *work])
 
 
+def shared_core(n: int) -> Row:
+    row = cholesky(n)
+    row.name += ", one sharing its core with three busy loops"
+    row.busy_loops = 3
+    return row
+
+
+def on_threads(n: int) -> Row:
+    return Row(f"Cholesky, n = {n}, {CORES} threads",
+               lambda: job_seconds([], "cholesky.json", "--set", f"n={n}", "--device", "cpu"),
+               "dgemm, same flops", [str(BUILD / "bench/peer_dgemm"), str(round(n / 6 ** (1 / 3)))],
+               MPIEXEC)
+
+
+def stencils() -> list[Row]:
+    """The times are METGs: the shortest launch at which the cores are still half busy with work."""
+    rows = []
+    for width in "2", "16":
+        def own(launcher: list[str], mode: str, width: str = width) -> Timer:
+            threads = f"HEDDLE_THREADS={1 if launcher else CORES}"
+            return lambda: drive([*launcher, "env", threads, str(BUILD / "bench/stencil_heddle"),
+                                  width, mode])[0]
+
+        name = f"Stencil METG, width {width}, {CORES}"
+        for peer, driver in ("oneTBB", "tbb"), ("LLVM OpenMP", "openmp"), ("StarPU", "starpu"):
+            rows.append(Row(f"{name} threads, first run", own([], "first"), peer,
+                            [str(BUILD / f"bench/stencil_{driver}"), width]))
+        rows.append(Row(f"{name} threads, replay", own([], "replay"), "oneTBB",
+                        [str(BUILD / "bench/stencil_tbb"), width], setting="replay"))
+        for mode, label in ("first", "first run"), ("replay", "replay"):
+            rows.append(Row(f"{name} ranks, {label}", own(MPIEXEC, mode), "MPI by hand",
+                            [str(BUILD / "bench/stencil_mpi"), width], MPIEXEC))
+    return rows
+
+
+@contextmanager
+def busy_loops(count: int) -> Iterator[None]:
+    """On the core of the last rank."""
+    core = sorted(os.sched_getaffinity(0))[CORES - 1]
+    loops = [subprocess.Popen(["taskset", "-c", str(core), "sh", "-c", "while :; do :; done"])
+             for _ in range(count)]
+    try:
+        yield
+    finally:
+        for loop in loops:
+            loop.kill()
+            loop.wait()
+
+
 def programs(count: int, folder: Path) -> Row:
     """Layers of 100, where each waits for two of the layer before. Both times are start to exit."""
     after = {f"k{i}": [f"k{i - 100}", f"k{i - 100 ^ 1}"] if i >= 100 else [] for i in range(count)}
@@ -130,14 +182,21 @@ def duration(seconds: float) -> str:
     return f"{seconds * 1e6:.3g} µs"
 
 
+best_settings: dict[str, str] = {}
+
+
 def measure(row: Row) -> list[str]:
     if not row.peer or not Path(row.peer[0]).exists():
         own = duration(statistics.median(row.heddle() for _ in range(ROUNDS))) if row.heddle else ""
         return [row.name, own, f"{row.peer_name} is not installed" if row.peer_name else "", "", ""]
     command = [*(row.launcher or []), *row.peer]
-    setting = drive(command)[1]
+    key = shlex.join(command)
+    if not row.setting and key not in best_settings:
+        best_settings[key] = drive(command)[1]
+    setting = row.setting or best_settings[key]
     heddle = row.heddle or (lambda: drive([*(row.twin or []), setting])[0])
-    pairs = [(heddle(), drive([*command, setting])[0]) for _ in range(ROUNDS)]
+    with busy_loops(row.busy_loops):
+        pairs = [(heddle(), drive([*command, setting])[0]) for _ in range(ROUNDS)]
     ratios = [peer / own for own, peer in pairs]
     own, peer = (duration(statistics.median(side)) for side in zip(*pairs))
     return [row.name, own, f"{row.peer_name} ({setting})", peer,
@@ -147,7 +206,8 @@ def measure(row: Row) -> list[str]:
 def main(scratch: Path) -> None:
     os.environ.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
                       OPENBLAS_NUM_THREADS="1", HEDDLE_THREADS=str(CORES))
-    rows = [cholesky(6144), cholesky(2048), empty_launches("independent"), empty_launches("chain"),
+    rows = [cholesky(6144), cholesky(2048), on_threads(6144), shared_core(6144),
+            empty_launches("independent"), empty_launches("chain"), *stencils(),
             cyclic_cholesky(6144), cyclic_cholesky(2048),
             on_ranks("solve", 8192, "pdposv"), on_ranks("lu", 6144, "pdgetrf"),
             on_ranks("matmul", 4096, "pdgemm"), on_ranks("matmul", 4096, "dgemm"), *array_work(),

@@ -6,7 +6,7 @@
 #include "base/numbers.h"
 #include "base/pages.h"
 
-enum { SMALLEST_BLOCK = 16 << 10, LARGEST_BLOCK = 32 << 20 };
+enum { SMALLEST_BLOCK = 16 << 10, LARGEST_BLOCK = (8 << 20) - 64 };
 
 struct hd_arena_block {
     struct hd_arena_block *previous;

@@ -2,6 +2,7 @@
 
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -17,10 +18,25 @@ void hd_prefer_huge_pages(void *memory, size_t bytes)
     (void)madvise((char *)memory - lead, hd_round_up(bytes + lead, page), MADV_HUGEPAGE);
 }
 
+void *hd_huge_alloc(size_t bytes)
+{
+    if (bytes > SIZE_MAX / 2)
+        return NULL;
+    bytes = hd_round_up(bytes, HD_HUGE_PAGE);
+    void *memory = aligned_alloc(HD_HUGE_PAGE, bytes);
+    if (memory)
+        hd_prefer_huge_pages(memory, bytes);
+    return memory;
+}
+
 void *hd_table(size_t count, size_t item_size)
 {
-    void *table = calloc(HD_MAX(count, 1), item_size);
-    if (table)
-        hd_prefer_huge_pages(table, count * item_size);
+    size_t bytes = 0;
+    if (__builtin_mul_overflow(count, item_size, &bytes) || bytes < HD_WORTH_A_HUGE_PAGE)
+        return calloc(HD_MAX(count, 1), item_size);
+    /* calloc() would clear used memory page by page. This gets zeros at the first touch, if any. */
+    void *table = hd_huge_alloc(bytes);
+    if (table && madvise(table, hd_round_up(bytes, HD_HUGE_PAGE), MADV_DONTNEED) != 0)
+        memset(table, 0, bytes);
     return table;
 }

@@ -16,9 +16,9 @@ static int64_t default_tile(const hd_graph *graph, double processors, bool on_gp
         }
     }
     const double order = cbrt(3 * flops);
-    /* Below the least, BLAS loses speed. Above the most it gains none, but a vast job needs fewer
-     * launches. */
-    const double least = on_gpus ? 1024 : 256;
+    /* Below the least, BLAS loses speed, which only a critical path can repay. Above the most it
+     * gains none, but a vast job needs fewer launches. */
+    const double least = on_gpus ? 1024 : independent || order < 1000 ? 256 : 192;
     const double most = fmax(on_gpus ? 4096 : 1024, fmin(order / 256, 8192));
     const double across = 4.5 * sqrt(processors) + (independent ? 0.5 : 5.5);
     const double edge = fmin(fmax(order / across, least), most);
