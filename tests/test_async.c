@@ -65,6 +65,49 @@ START_TEST(a_later_graph_with_a_higher_priority_overtakes)
 }
 END_TEST
 
+/* Keeps every thread of one rank, or one thread of several, busy until it is cancelled. */
+static heddle_graph *submit_endless_graph(heddle_priority priority)
+{
+    heddle_graph *const before = graph, *const endless = heddle_graph_create(context);
+    graph = endless;
+    add_spin("endless", 1e9, -1);
+    graph = before;
+    expect_ok(heddle_submit(endless, priority));
+    return endless;
+}
+
+START_TEST(a_run_ends_though_its_thread_goes_on_to_a_long_launch)
+{
+    ck_assert(heddle_start_on(context, HEDDLE_ALONE) == HEDDLE_OK);
+    heddle_configure(context, "threads", "1");
+    /* Only once the thread is warm is the last launch too short to be followed by a round. */
+    heddle_array last = add_spin(NULL, 50000, -1);
+    for (int i = 0; i < 2; i++)
+        last = add_spin(NULL, 0, last);
+    for (int run = 0; run < 3; run++) {
+        expect_ok(heddle_submit(graph, HEDDLE_HIGH));
+        heddle_graph *endless = submit_endless_graph(HEDDLE_LOW);
+        ck_assert(heddle_ended(graph, 20));
+        expect_ok(heddle_wait(graph));
+        heddle_graph_destroy(endless);
+    }
+}
+END_TEST
+
+START_TEST(cancelling_does_not_wait_for_other_graphs)
+{
+    heddle_configure(context, "threads", "1");
+    heddle_graph *endless = submit_endless_graph(HEDDLE_HIGH);
+    for (heddle_array i = 0, last = -1; i < 100; i++)
+        last = add_spin(NULL, 1e9, i % 10 ? last : -1);
+    expect_ok(heddle_submit(graph, HEDDLE_LOW));
+    heddle_cancel(graph);
+    ck_assert(heddle_ended(graph, 20));
+    expect_failure(heddle_wait(graph), HEDDLE_FAILED, "cancelled");
+    heddle_graph_destroy(endless);
+}
+END_TEST
+
 START_TEST(waiting_for_all_gives_the_first_failure)
 {
     heddle_graph *graphs[3];
@@ -195,6 +238,8 @@ Suite *test_suite(void)
     TCase *tests = graph_case(suite, "runs");
     tcase_add_test(tests, a_future_is_met_while_the_run_goes_on);
     tcase_add_test(tests, a_later_graph_with_a_higher_priority_overtakes);
+    tcase_add_test(tests, a_run_ends_though_its_thread_goes_on_to_a_long_launch);
+    tcase_add_test(tests, cancelling_does_not_wait_for_other_graphs);
     tcase_add_test(tests, waiting_for_all_gives_the_first_failure);
     tcase_add_test(tests, a_replay_reads_new_inputs_and_keeps_fixed_ones);
     tcase_add_test(tests, a_replay_that_fails_can_run_again);
