@@ -65,7 +65,7 @@ START_TEST(a_later_graph_with_a_higher_priority_overtakes)
 }
 END_TEST
 
-/* Keeps every thread of one rank, or one thread of several, busy until it is cancelled. */
+/* It keeps one thread busy until it is cancelled. */
 static heddle_graph *submit_endless_graph(heddle_priority priority)
 {
     heddle_graph *const before = graph, *const endless = heddle_graph_create(context);
@@ -80,7 +80,7 @@ START_TEST(a_run_ends_though_its_thread_goes_on_to_a_long_launch)
 {
     ck_assert(heddle_start_on(context, HEDDLE_ALONE) == HEDDLE_OK);
     heddle_configure(context, "threads", "1");
-    /* Only once the thread is warm is the last launch too short to be followed by a round. */
+    /* The last launches are so short that their thread does not pump after them. */
     heddle_array last = add_spin(NULL, 50000, -1);
     for (int i = 0; i < 2; i++)
         last = add_spin(NULL, 0, last);

@@ -172,7 +172,7 @@ void hd_task_release(hd_task *task, uint32_t met, hd_task **released)
         return;
     if (task->kind != HD_LAUNCH && can_send_at_once(task)) {
         hd_task_stack_push(&task->worker->crew->outbox, task);
-    } else if (!task->offloaded || is_pointless(task) || !hd_task_try_gpu(task)) {
+    } else if (!hd_task_is_offloaded(task) || is_pointless(task) || !hd_task_try_gpu(task)) {
         task->next = *released;
         *released = task;
     }
@@ -188,12 +188,39 @@ static void fetch_for_send(hd_task *task)
     hd_task_stack_push(&crew->outbox, task);
 }
 
-static void skip(hd_task *task, hd_lane *lane)
+static void skip(hd_task *task, hd_lane *lane, hd_task **released)
 {
     if (task->is_booked)
         hd_task_leave_cpu(task, NULL);
     task->start_s = task->end_s = hd_now();
-    hd_task_finish(task, HD_SKIPPED, lane, &lane->released);
+    hd_task_finish(task, HD_SKIPPED, lane, released);
+}
+
+/* A gang's member must still tell the others. */
+static bool needs_no_thread(const hd_task *task)
+{
+    return hd_worker_is_stopping(task->worker) &&
+           (task->kind != HD_LAUNCH || !(hd_stage_of(task)->flags & HD_STAGE_GANG));
+}
+
+bool hd_skip_stopped(hd_crew *crew)
+{
+    hd_task *tasks = hd_ready_withdraw(&crew->ready, needs_no_thread);
+    const bool any = tasks != NULL;
+    while (tasks) {
+        hd_task *task = tasks;
+        tasks = task->next;
+        if (!needs_no_thread(task)) {
+            task->next = crew->released;
+            crew->released = task;
+        } else if (task->kind == HD_LAUNCH) {
+            skip(task, crew->pumping_lane, &tasks);
+        } else {
+            fetch_for_send(task);
+        }
+    }
+    hd_queue_released(crew);
+    return any;
 }
 
 const hd_work *hd_task_run(hd_task *task, hd_lane *lane)
@@ -212,7 +239,7 @@ const hd_work *hd_task_run(hd_task *task, hd_lane *lane)
     }
     const bool is_gang = hd_stage_of(task)->flags & HD_STAGE_GANG;
     if (!is_gang && is_pointless(task)) {
-        skip(task, lane);
+        skip(task, lane, &lane->released);
         return NULL;
     }
     describe(task, dispatch);

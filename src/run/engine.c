@@ -29,7 +29,7 @@ struct hd_engine {
     member *members; /* the compute threads, then the watcher */
     uint32_t started;
 
-    _Alignas(HD_CACHE_LINE) atomic_bool closing, running;
+    _Alignas(HD_CACHE_LINE) atomic_bool closing, running, runs_several;
     atomic_bool threads_pump;     /* they may use MPI now */
     atomic_bool mixed_priorities; /* so that even after a tiny launch, a thread looks around */
 
@@ -46,6 +46,7 @@ struct hd_engine {
 static void note_flows(hd_engine *e)
 {
     POKE(e->running, e->flows != NULL);
+    POKE(e->runs_several, e->flows && e->flows->next);
     POKE(e->mixed_priorities,
          e->flows && (e->flows->next || e->flows->worker.program->has_mixed_priorities));
 }
@@ -61,6 +62,14 @@ static void let_go(hd_engine *e, hd_flow **link)
     hd_bell_ring(&e->crew.caller_bell, UINT_MAX);
 }
 
+static bool has_stopped_run(const hd_engine *e)
+{
+    const hd_flow *flow = e->flows;
+    while (flow && !hd_worker_is_stopping(&flow->worker))
+        flow = flow->next;
+    return flow != NULL;
+}
+
 /* Transfers, which other ranks wait for; and in a whole round all the rest. True if any moved. */
 static bool do_round(hd_engine *e, bool whole)
 {
@@ -71,6 +80,8 @@ static bool do_round(hd_engine *e, bool whole)
     hd_queue_released(crew);
     if (!whole)
         return moved;
+    if (PEEK(e->runs_several) && has_stopped_run(e))
+        moved |= hd_skip_stopped(crew);
     moved |= hd_retire(crew);
     for (hd_flow **link = &e->flows; *link;) {
         moved |= hd_flow_advance(*link, PEEK(e->starving));
@@ -114,10 +125,12 @@ static bool pump(hd_engine *e, hd_lane *lane, turn kind)
     return moved;
 }
 
-/* Whether anything can happen that no thread of this rank would know of. */
+/* Whether anything can happen that no thread of this rank would know of, or one run can end while
+ * all of them are in another's long launches. */
 static bool needs_watching(const hd_engine *e)
 {
-    return PEEK(e->running) && (e->crew.machine->size > 1 || hd_gpus_of(e->crew.machine));
+    return PEEK(e->running) &&
+           (e->crew.machine->size > 1 || hd_gpus_of(e->crew.machine) || PEEK(e->runs_several));
 }
 
 static void doze(hd_engine *e, unsigned rings, double idle_s)

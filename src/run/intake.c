@@ -80,7 +80,8 @@ static hd_task *new_task(hd_worker *worker, uint32_t kind, uint32_t priority, ui
     task->order = rank << SERIAL_BITS | crew->serial++;
     task->worker = worker;
     task->kind = (uint8_t)kind;
-    task->offloaded = task->is_booked = false;
+    hd_task_set_offloaded(task, false);
+    task->is_booked = false;
     hd_task_enter(task, HD_TASK_WAITING);
     task->read_count = reads;
     task->write_count = writes;
@@ -216,7 +217,8 @@ static void retire_task(hd_crew *crew, hd_task *task)
 {
     hd_worker *worker = task->worker;
     hd_intake *intake = &worker->intake;
-    if (task->offloaded)
+    const bool offloaded = hd_task_is_offloaded(task);
+    if (offloaded)
         hd_note_warps(task);
     if (task->kind == HD_LAUNCH)
         intake->completions.items[intake->completions.count++] =
@@ -224,8 +226,8 @@ static void retire_task(hd_crew *crew, hd_task *task)
                             .stage = task->launch.stage,
                             .chain = task->launch.chain,
                             .lane = task->lane,
-                            .on_gpu = task->offloaded,
-                            .stream = task->offloaded ? task->offload->work.stream & 127U : 0,
+                            .on_gpu = offloaded,
+                            .stream = offloaded ? task->offload->work.stream & 127U : 0,
                             .outcome = task->outcome,
                             .start_s = task->start_s - worker->epoch_s,
                             .end_s = task->end_s - worker->epoch_s};

@@ -148,7 +148,7 @@ static hd_completion state_of(const hd_task *task)
 {
     hd_completion note = {.stage = task->launch.stage, .lane = 1, .outcome = HD_NOTE_AWAITS_TURN};
     if (phase_of(task) == HD_TASK_RUNNING)
-        note.outcome = task->offloaded ? HD_NOTE_ON_GPU : HD_NOTE_ON_CPU;
+        note.outcome = hd_task_is_offloaded(task) ? HD_NOTE_ON_GPU : HD_NOTE_ON_CPU;
     for (uint32_t i = 0; note.outcome == HD_NOTE_AWAITS_TURN && i < task->read_count; i++) {
         const hd_task *writer = task->operands[i].buffer->writer;
         if (!writer || phase_of(writer) == HD_TASK_OVER)

@@ -78,7 +78,7 @@ static void gpu_work_done(hd_work *work, const hd_error *error)
     hd_task *released = NULL;
     settle(task, work, !error);
     if (work->lacks_room && work->call.routine->cpu) {
-        task->offloaded = false;
+        hd_task_set_offloaded(task, false);
         task->next = NULL;
         released = task;
     } else {
@@ -101,7 +101,7 @@ bool hd_task_try_gpu(hd_task *task)
     const hd_demand demand = demand_of(machine, dispatch);
     dispatch->placement = hd_policy_place(machine->policy, &demand);
     if (dispatch->placement.device == HD_THE_CPU) {
-        task->offloaded = false;
+        hd_task_set_offloaded(task, false);
         task->is_booked = true;
         return false;
     }
@@ -147,8 +147,9 @@ bool hd_task_offload(hd_task *task)
     dispatch->work.name = name_of;
     dispatch->work.done = gpu_work_done;
     const hd_executor *gpu = machine->gpu_module->executor(hd_gpus_of(machine), 0);
-    task->offloaded =
+    const bool may_go =
         (stage->device == HD_DEVICE_GPU || is_worth_weighing(dispatch)) &&
         gpu->supports(gpu, dispatch->launch.routine, hd_launch_dtype(&dispatch->launch));
+    hd_task_set_offloaded(task, may_go);
     return true;
 }

@@ -99,6 +99,13 @@ static queue *earliest_queue(const hd_ready *ready, uint32_t thread, bool look_a
     return best;
 }
 
+static inline void unlock_after_taking(queue *q)
+{
+    /* Relaxed: taking tasks away needs to wake nobody. */
+    atomic_store_explicit(&q->first, q->count ? q->heap[0].order : EMPTY, memory_order_relaxed);
+    hd_unlock(&q->lock);
+}
+
 hd_task *hd_ready_take(hd_ready *ready, uint32_t thread, bool look_around)
 {
     queue *own = &ready->queues[thread];
@@ -113,15 +120,34 @@ hd_task *hd_ready_take(hd_ready *ready, uint32_t thread, bool look_around)
                 leaf->next = stolen;
                 stolen = leaf;
             }
-        /* Relaxed: taking tasks away needs to wake nobody. */
-        atomic_store_explicit(&q->first, q->count ? q->heap[0].order : EMPTY, memory_order_relaxed);
-        hd_unlock(&q->lock);
+        unlock_after_taking(q);
         if (stolen)
             hd_ready_push(ready, thread, stolen);
         if (task)
             return task;
     }
     return NULL;
+}
+
+hd_task *hd_ready_withdraw(hd_ready *ready, bool (*is_wanted)(const hd_task *task))
+{
+    hd_task *withdrawn = NULL;
+    for (queue *q = ready->queues; q < ready->queues + ready->count; q++) {
+        hd_lock(&q->lock);
+        const size_t count = q->count;
+        q->count = 0;
+        for (size_t i = 0; i < count; i++) {
+            const entry item = q->heap[i];
+            if (is_wanted(item.task)) {
+                item.task->next = withdrawn;
+                withdrawn = item.task;
+            } else {
+                earliest_push(q->heap, &q->count, item);
+            }
+        }
+        unlock_after_taking(q);
+    }
+    return withdrawn;
 }
 
 void hd_ready_sleep(hd_ready *ready, unsigned rings, double watch_seconds, double seconds)

@@ -28,6 +28,9 @@ void hd_ready_push(hd_ready *ready, uint32_t queue, hd_task *tasks);
  * is set. Looking costs a cache miss for each queue, which tiny launches cannot afford. */
 hd_task *hd_ready_take(hd_ready *ready, uint32_t thread, bool look_around);
 
+/* Takes the tasks that `is_wanted` out of all queues, as a list. It looks at every one. */
+hd_task *hd_ready_withdraw(hd_ready *ready, bool (*is_wanted)(const hd_task *task));
+
 /* Sleeps until there may be a task, until the bell has more than `rings`, or for `seconds`. The
  * first thread to sleep keeps watch, and sleeps only for `watch_seconds`. */
 void hd_ready_sleep(hd_ready *ready, unsigned rings, double watch_seconds, double seconds);

@@ -20,12 +20,12 @@ typedef enum hd_task_phase { HD_TASK_OVER, HD_TASK_WAITING, HD_TASK_RUNNING } hd
 
 struct hd_task {
     _Alignas(HD_CACHE_LINE) _Atomic(hd_operand *) waiting; /* those that wait for this task */
-    atomic_uint unmet;  /* writers it waits for; in a transfer under way, the pieces left */
-    uint8_t kind;       /* an hd_command_kind */
-    bool offloaded;     /* it runs on a GPU; until it is ready, that it may */
-    uint8_t outcome;    /* an hd_outcome */
-    atomic_uchar phase; /* an hd_task_phase */
-    uint64_t order;     /* lower goes first: priority, then place in the stream */
+    atomic_uint unmet;     /* writers it waits for; in a transfer under way, the pieces left */
+    uint8_t kind;          /* an hd_command_kind */
+    atomic_bool offloaded; /* it runs on a GPU; until it is ready, that it may */
+    uint8_t outcome;       /* an hd_outcome */
+    atomic_uchar phase;    /* an hd_task_phase */
+    uint64_t order;        /* lower goes first: priority, then place in the stream */
     hd_task *next;
     hd_operand *operands; /* the reads, then the writes */
     uint32_t read_count, write_count;
@@ -52,6 +52,17 @@ static inline void hd_task_enter(hd_task *task, hd_task_phase phase)
 {
     /* Relaxed: only a roll call reads it, and nothing depends on that. */
     atomic_store_explicit(&task->phase, (unsigned char)phase, memory_order_relaxed);
+}
+
+/* Relaxed, since only the figures look while another thread has the task. */
+static inline bool hd_task_is_offloaded(const hd_task *task)
+{
+    return atomic_load_explicit(&task->offloaded, memory_order_relaxed);
+}
+
+static inline void hd_task_set_offloaded(hd_task *task, bool offloaded)
+{
+    atomic_store_explicit(&task->offloaded, offloaded, memory_order_relaxed);
 }
 
 /* A stack that any thread pushes onto, and that the pump empties at once. */

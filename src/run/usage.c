@@ -22,7 +22,7 @@ static void count_launches(const hd_crew *crew, uint32_t sms_per_gpu, heddle_usa
         const hd_task_phase phase = atomic_load_explicit(&task->phase, memory_order_relaxed);
         if (phase == HD_TASK_OVER || task->kind != HD_LAUNCH)
             continue;
-        const bool offloaded = task->offloaded;
+        const bool offloaded = hd_task_is_offloaded(task);
         ++*(offloaded ? &usage->pending_gpu : &usage->pending_cpu);
         if (phase == HD_TASK_RUNNING && offloaded)
             usage->active_sms =

@@ -101,6 +101,9 @@ void hd_task_release(hd_task *task, uint32_t met, hd_task **released);
 void hd_task_finish(hd_task *task, hd_outcome outcome, hd_lane *lane, hd_task **released);
 /* Runs a task from the ready queues. Where that was a launch, gives its work, for the times. */
 const hd_work *hd_task_run(hd_task *task, hd_lane *lane);
+/* For the pump: ends the ready tasks of stopped runs, which would otherwise wait behind other runs'
+ * launches only to be skipped. True if there were any. */
+bool hd_skip_stopped(hd_crew *crew);
 /* Fills in the dispatch for the launch. False when out of memory. */
 bool hd_task_describe(hd_task *task, hd_dispatch *dispatch);
 void hd_settle_donor(hd_work *work);
