@@ -1,16 +1,51 @@
 /* Predicting a run, here or on a described cluster. */
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "api/handles.h"
 #include "base/clock.h"
+#include "base/pages.h"
 #include "io/cluster_file.h"
 #include "ops/tiler.h"
 #include "plan/setup.h"
 #include "report/forecast.h"
 #include "run/calibrator.h"
+#include "run/outputs.h"
 
 /* With fewer chains, planning is over before it could be timed, and matters as little. */
 enum { WORTH_TIMING = 4096, TIMED_LAUNCHES = 300000 };
+
+/* What a byte of memory costs when it is first touched, which varies widely between machines. */
+static double time_fresh_memory(void)
+{
+    enum { PAGES = 8, STRIDE = 4096 };
+    volatile char *memory = hd_table(PAGES, HD_HUGE_PAGE);
+    double sum_s = 0;
+    double most_s = 0;
+    for (size_t page = 0; memory && page < PAGES; page++) {
+        const double start_s = hd_now();
+        for (size_t at = 0; at < HD_HUGE_PAGE; at += STRIDE)
+            memory[page * HD_HUGE_PAGE + at] = 1;
+        const double seconds = hd_now() - start_s;
+        sum_s += seconds;
+        most_s = fmax(most_s, seconds);
+    }
+    free((void *)memory);
+    return (sum_s - most_s) / (PAGES - 1) / HD_HUGE_PAGE;
+}
+
+/* A calibration of the whole host also serves the ranks that share it. */
+static bool find_calibration(const hd_machine *machine, hd_calibration **calibration,
+                             hd_error *error)
+{
+    hd_share whole = *hd_own_share(machine);
+    for (uint32_t rank = 1; rank < machine->size; rank++)
+        if (strcmp(machine->shares[rank].host, whole.host) == 0)
+            whole.thread_count += machine->shares[rank].thread_count;
+    return hd_calibration_find(hd_own_share(machine), calibration, error) &&
+           (*calibration || hd_calibration_find(&whole, calibration, error));
+}
 
 /* Rank 0's calibration stands for every rank's. */
 static bool model_here(heddle *context, bool is_all, hd_cluster_model *model, bool *is_calibrated)
@@ -19,10 +54,11 @@ static bool model_here(heddle *context, bool is_all, hd_cluster_model *model, bo
     hd_calibration *calibration = NULL;
     if (!hd_model_of(machine->nodes, machine->size, is_all && hd_is_one_host(machine), model))
         return hd_out_of_memory(&context->error);
-    if (!hd_calibration_find(hd_own_share(machine), &calibration, &context->error))
+    if (!find_calibration(machine, &calibration, &context->error))
         return false;
     for (size_t i = 0; calibration && i < model->groups.count; i++)
         hd_calibrate_group(&model->groups.items[i], calibration);
+    model->fresh_byte_s = is_all ? time_fresh_memory() : 0;
     *is_calibrated = calibration != NULL;
     free(calibration);
     return true;
@@ -70,7 +106,8 @@ static bool tile_for(const heddle_graph *graph, const hd_cluster_model *model, h
         return hd_out_of_memory(error);
     hd_set_up_for(&graph->graph, nodes, settings->device != HD_DEVICE_CPU, &setup);
     free(nodes);
-    return hd_tile_graph(&graph->graph, graph->order, &setup, program, error);
+    return hd_try_outputs(&graph->graph, 0, error) &&
+           hd_tile_graph(&graph->graph, graph->order, &setup, program, error);
 }
 
 /* On this machine, with this very job. */

@@ -27,6 +27,7 @@ typedef struct hd_sink_start {
     heddle_dtype dtype;
     int rank;
     uint64_t run_token; /* the same on every rank and new for each run: names temporary files */
+    bool is_trial; /* it only checks the array and sets `parallel`; close is all that follows */
 } hd_sink_start;
 
 /* The summary shows the values of an output with at most this many. */

@@ -82,6 +82,8 @@ static bool open_sink(hd_sink *sink, const hd_sink_start *start, hd_error *error
     const size_t bytes = size_in_bytes(&start->shape, dtype);
     out->array = hd_view_dense(NULL, dtype, &start->shape);
     sink->parallel = !out->format->is_text && bytes > LARGEST_GATHERED;
+    if (start->is_trial)
+        return true;
     if (!hd_draft_name(&out->draft, out->path, start->run_token, error))
         return false;
     if (sink->parallel)

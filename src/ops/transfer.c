@@ -4,6 +4,10 @@
 #include "ops/redistribute.h"
 #include "ops/registry.h"
 
+/* Through the page cache. */
+#define READ_BYTES_PER_SECOND 6e9
+#define WRITTEN_BYTES_PER_SECOND 1.2e9
+
 typedef struct transfer {
     hd_grid grid;
     hd_source *source;
@@ -37,8 +41,11 @@ static const hd_routine store_routine = {.name = "store", .cpu = store_tile, .st
 static void describe_load(const void *params, uint32_t chain, uint32_t step, hd_launch *launch)
 {
     (void)step;
+    const transfer *load = params;
     launch->routine = &load_routine;
-    hd_launch_write(launch, hd_tile_of(((const transfer *)params)->grid, chain));
+    hd_launch_write(launch, hd_tile_of(load->grid, chain));
+    if (!load->source->in_memory)
+        launch->seconds = (double)hd_tile_bytes(launch->writes[0]) / READ_BYTES_PER_SECOND;
 }
 
 static void describe_store(const void *params, uint32_t chain, uint32_t step, hd_launch *launch)
@@ -48,6 +55,8 @@ static void describe_store(const void *params, uint32_t chain, uint32_t step, hd
     launch->routine = &store_routine;
     launch->rank = store->sink->parallel ? HD_NONE : 0;
     hd_launch_read(launch, hd_tile_of(store->grid, chain));
+    if (store->sink->path)
+        launch->seconds = (double)hd_tile_bytes(launch->reads[0]) / WRITTEN_BYTES_PER_SECOND;
     if (store->receipts.layout)
         hd_launch_write(launch, hd_tile_of(store->receipts, chain));
 }

@@ -40,6 +40,7 @@ typedef struct hd_cluster_model {
     bool copies_on_cores; /* the ranks share a host, so a receiver's core does the copying */
     double planning_s;    /* rank 0's time for each launch */
     double survey_s;      /* and before the first */
+    double fresh_byte_s;  /* what a core pays for each byte by which its node's peak rises */
 } hd_cluster_model;
 
 /* Nodes of typical speed on one host or a common interconnect. free() its groups. False when out of

@@ -47,7 +47,7 @@ static void start_transfer(hd_simulation *sim, uint32_t number)
     hd_sim_node *to = &sim->nodes[receive->node];
     from->sending_until_s = HD_MAX(from->sending_until_s, sim->now_s) + seconds;
     to->receiving_until_s = HD_MAX(to->receiving_until_s, sim->now_s) + seconds;
-    to->copying_s += sim->model->copies_on_cores ? seconds : 0;
+    to->chores_s += sim->model->copies_on_cores ? seconds : 0;
     sim->forecast->nodes[send->node].sent_bytes += bytes;
     receive->path_s = tile->path_s;
     end_at(sim, number,
@@ -121,8 +121,8 @@ static void start_launch(hd_simulation *sim, uint32_t number)
     } else {
         node->free_cores -= task->width;
         sim->idle_cores -= task->width;
-        task->start_s += node->copying_s;
-        node->copying_s = 0;
+        task->start_s += node->chores_s;
+        node->chores_s = 0;
         forecast->nodes[task->node].busy_s += task->cpu_s * task->width;
     }
     const hd_simulated_launch launch = {&sim->program->stages.items[task->stage],

@@ -17,7 +17,11 @@ void hd_sim_provide(hd_simulation *sim, uint32_t node, hd_sim_tile *tile)
     uint64_t *peak = &sim->forecast->nodes[node].peak_bytes;
     tile->has_memory = true;
     sim->nodes[node].bytes += tile->bytes;
-    *peak = HD_MAX(*peak, sim->nodes[node].bytes);
+    if (sim->nodes[node].bytes <= *peak)
+        return;
+    sim->nodes[node].chores_s +=
+        (double)(sim->nodes[node].bytes - *peak) * sim->model->fresh_byte_s;
+    *peak = sim->nodes[node].bytes;
 }
 
 static void drop_use(hd_simulation *sim, uint32_t node, uint32_t index)

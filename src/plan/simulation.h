@@ -58,7 +58,8 @@ typedef struct hd_sim_node {
     uint32_t free_cores, free_gpus;
     uint64_t bytes;
     double sending_until_s, receiving_until_s;
-    double gpu_backlog_s, copying_s;
+    double gpu_backlog_s;
+    double chores_s; /* copying and fresh memory, which delay its next launch */
     bool is_touched;
 } hd_sim_node;
 

@@ -4,12 +4,13 @@
 
 #include "base/pages.h"
 
-static bool open_here(const hd_graph *graph, uint32_t rank, uint64_t token, hd_error *error)
+static bool open_here(const hd_graph *graph, uint32_t rank, uint64_t token, bool is_trial,
+                      hd_error *error)
 {
     for (size_t i = 0; i < graph->outputs.count; i++) {
         const hd_output *output = &graph->outputs.items[i];
         const hd_array *array = &graph->arrays.items[output->array];
-        const hd_sink_start start = {array->shape, array->dtype, (int)rank, token};
+        const hd_sink_start start = {array->shape, array->dtype, (int)rank, token, is_trial};
         if (!output->sink->open(output->sink, &start, error))
             return false;
     }
@@ -20,8 +21,17 @@ bool hd_open_outputs(hd_machine *machine, const hd_graph *graph, uint64_t token,
 {
     const uint32_t rank = machine->rank;
     return graph->outputs.count == 0 ||
-           (hd_machine_agree(machine, rank > 0 || open_here(graph, rank, token, error), error) &&
-            hd_machine_agree(machine, rank == 0 || open_here(graph, rank, token, error), error));
+           (hd_machine_agree(machine, rank > 0 || open_here(graph, rank, token, false, error),
+                             error) &&
+            hd_machine_agree(machine, rank == 0 || open_here(graph, rank, token, false, error),
+                             error));
+}
+
+bool hd_try_outputs(const hd_graph *graph, uint32_t rank, hd_error *error)
+{
+    const bool ok = open_here(graph, rank, 0, true, error);
+    hd_close_outputs(graph);
+    return ok;
 }
 
 static bool commit(hd_machine *machine, const hd_graph *graph, const bool *lost, hd_error *error)

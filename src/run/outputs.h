@@ -6,6 +6,9 @@
 #include "run/figures.h"
 #include "run/machine.h"
 
+/* Whether the sinks could take their arrays, and from which ranks. It touches no file. */
+bool hd_try_outputs(const hd_graph *graph, uint32_t rank, hd_error *error);
+
 /* Both are collective. */
 bool hd_open_outputs(hd_machine *machine, const hd_graph *graph, uint64_t token, hd_error *error);
 
