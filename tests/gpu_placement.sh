@@ -81,10 +81,10 @@ CUDA_DOUBLE_MEMORY=160K expect_share 0 0 "${run[@]}" --device gpu
 # Its tiles seem to fit, and the GPU finds that they do not.
 CUDA_DOUBLE_MEMORY=400K CUDA_DOUBLE_CROWD=300K expect_share 0 0 "${run[@]}" --device gpu
 echo "several ranks"
-CUDA_DOUBLE_DEVICES=1 expect_share 5 100 on_ranks 4 "${run[@]}"
-CUDA_DOUBLE_DEVICES=2 expect_share 5 100 on_ranks 4 "${run[@]}"
+CUDA_DOUBLE_DEVICES=1 expect_share 60 100 on_ranks 4 "${run[@]}"
+CUDA_DOUBLE_DEVICES=2 expect_share 70 100 on_ranks 4 "${run[@]}"
 CUDA_DOUBLE_DEVICES=8 expect_share 95 100 on_ranks 4 "${run[@]}"
-expect_share 5 100 on_ranks 3 env CUDA_DOUBLE_DEVICES=0 "${run[@]}" : -n 1 "${run[@]}"
+expect_share 60 100 on_ranks 3 env CUDA_DOUBLE_DEVICES=0 "${run[@]}" : -n 1 "${run[@]}"
 
 echo "a slow link"
 calibrated 0.0002 10000

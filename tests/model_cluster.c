@@ -71,6 +71,8 @@ static double duration(model *m, uint32_t at, const hd_stage *stage)
 {
     double seconds = hd_modelled_seconds(&m->program, &m->launch);
     seconds *= m->setup.slowness[at] > 0 ? m->setup.slowness[at] : 1;
+    if (m->setup.gain[at] > 0 && m->launch.flops > 0 && stage->device != HD_DEVICE_CPU)
+        seconds /= m->setup.gain[at];
     if (m->setup.overrunning && stage->kernel == (uint32_t)m->setup.overrunning)
         seconds *= 1000;
     if (m->setup.jitter_seed)
@@ -235,17 +237,20 @@ model_result model_run(heddle_graph *graph, model_setup setup)
     model m = {.setup = setup, .result.fitted = true};
     hd_error error;
     ck_assert_msg(heddle_check(graph) == HEDDLE_OK, "%s", heddle_error(graph->context));
-    const hd_setup tiling = {&(hd_settings){.device = HD_DEVICE_CPU}, HD_MAX(setup.tile, 1),
-                             setup.nodes, .most_cores = setup.cores};
+    const hd_setup tiling = {&(hd_settings){0}, HD_MAX(setup.tile, 1), setup.nodes,
+                             .most_cores = setup.cores};
     REQUIRE(hd_tile_graph(&graph->graph, graph->order, &tiling, &m.program, &error));
     hd_node nodes[MODEL_MOST_NODES];
     const uint64_t memory = setup.memory ? setup.memory : UINT64_MAX / 2;
     for (uint32_t at = 0; at < setup.nodes; at++) {
-        nodes[at] = (hd_node){.cores = setup.cores, .memory = memory};
+        nodes[at] = (hd_node){.cores = setup.cores, .gpus = setup.gain[at] > 0, .memory = memory};
         m.nodes[at].has_had = calloc(m.program.tile_bytes.count, sizeof(bool));
     }
     hd_predictor *predictor = hd_predictor_create(setup.nodes);
     REQUIRE(predictor && hd_launch_init(&m.launch, m.program.most_tiles));
+    for (uint32_t at = 0; at < setup.nodes; at++)
+        if (setup.gain[at] > 0)
+            hd_predictor_assume(predictor, at, true, 1 / setup.gain[at]);
     m.result.fitted = hd_planner_create(&m.program, &(hd_cluster){nodes, setup.nodes, 5e-6, 8e9},
                                         predictor, &(hd_style){0}, &m.planner, &error);
     for (uint32_t idle = 0; m.result.fitted && !hd_planner_finished(m.planner);) {

@@ -12,6 +12,7 @@ typedef struct model_setup {
     int64_t tile;
     uint64_t memory;                   /* 0: plenty */
     double slowness[MODEL_MOST_NODES]; /* real over modelled time; 0 counts as 1 */
+    double gain[MODEL_MOST_NODES];     /* unless 0, it has a GPU that speeds arithmetic up so */
     unsigned jitter_seed;              /* unless 0, each launch takes 0.1 to 10 times as long */
     heddle_array overrunning;          /* unless 0, a kernel that takes 1,000 times as long */
 } model_setup;

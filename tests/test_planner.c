@@ -48,6 +48,27 @@ START_TEST(a_slow_node_loses_its_tiles_of_a_factorisation)
 }
 END_TEST
 
+START_TEST(the_only_node_with_a_gpu_gets_most_of_a_product)
+{
+    KERNEL("C", "matmul", add_random("A", 16384, 16384, 1), add_random("B", 16384, 16384, 2));
+    model_setup setup = {_i ? 16 : 4, 2, .tile = 2048};
+    setup.gain[3] = 100;
+    const model_result run = model_run(graph, setup);
+    const double ideal_s = 2 * 16384.0 * 16384 * 16384 / 40e9 / (2 * (100 + setup.nodes - 1));
+    ck_assert_uint_gt(run.launches[3], total(run.launches) * 9 / 10);
+    ck_assert_double_lt(run.makespan_s, 1.3 * ideal_s);
+}
+END_TEST
+
+START_TEST(a_gpu_attracts_no_work_that_needs_a_core)
+{
+    const heddle_array a = add_random("A", 4096, 4096, 1);
+    heddle_set_text(graph, KERNEL("C", "matmul", a, a), "device", "cpu");
+    const model_result run = model_run(graph, (model_setup){4, 2, .tile = 512, .gain = {100}});
+    ck_assert_uint_lt(run.launches[0], total(run.launches) / 3);
+}
+END_TEST
+
 START_TEST(a_chain_stays_where_its_data_is)
 {
     heddle_array last = -1;
@@ -160,6 +181,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, cholesky_runs_each_launch_once_and_sends_each_tile_once, 1, 7);
     tcase_add_test(tests, a_slow_node_gets_less_work);
     tcase_add_test(tests, a_slow_node_loses_its_tiles_of_a_factorisation);
+    tcase_add_loop_test(tests, the_only_node_with_a_gpu_gets_most_of_a_product, 0, 2);
+    tcase_add_test(tests, a_gpu_attracts_no_work_that_needs_a_core);
     tcase_add_test(tests, a_chain_stays_where_its_data_is);
     tcase_add_test(tests, a_wide_fan_out_forms_a_tree);
     tcase_add_loop_test(tests, a_long_chain_does_not_keep_side_work_waiting, 0, 2);

@@ -9,7 +9,8 @@ static bool classify(hd_planner *planner, const hd_stage *stage, const hd_launch
 {
     /* Users' estimates err in their own ways, so they are corrected apart from the model. */
     const bool estimated = hd_planner_estimate_scale(planner, stage) > 0;
-    const uint32_t variant = (stage->device == HD_DEVICE_GPU) + 2U * estimated;
+    const uint32_t variant = (stage->device == HD_DEVICE_GPU) + 2U * estimated +
+                             (hd_suits_gpus(planner, stage, launch) ? HD_SUITS_GPUS : 0U);
     return hd_predictor_classify(planner->predictor, launch->routine, hd_launch_dtype(launch),
                                  variant, hd_launch_seconds(planner, stage, launch), cost) ||
            hd_out_of_memory(planner->error);

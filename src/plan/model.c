@@ -75,8 +75,12 @@ bool hd_modelled_planner_create(const hd_program *program, const hd_cluster_mode
         const hd_node_group *group = &model->groups.items[i];
         const double pace =
             is_arithmetic ? group->rates.flops_per_s / hd_typical_rates.flops_per_s : 1;
-        for (uint32_t member = 0; member < group->count; member++)
-            hd_predictor_assume(made->predictor, at++, 1 / (group->speed * pace));
+        const double gpus_pace = group->node.gpus * group->gpu.flops_per_s /
+                                 (group->node.cores * hd_typical_rates.flops_per_s);
+        for (uint32_t member = 0; member < group->count; member++, at++) {
+            hd_predictor_assume(made->predictor, at, false, 1 / (group->speed * pace));
+            hd_predictor_assume(made->predictor, at, true, 1 / (group->speed * pace + gpus_pace));
+        }
     }
     return true;
 }

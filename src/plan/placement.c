@@ -135,6 +135,10 @@ uint32_t hd_choose_node(hd_planner *planner, const hd_stage *stage, const hd_lau
         consider(&c, planner->tiles[launch->reads[i].id].copies.node);
     const uint32_t lightest = find_lightest(planner, stage);
     consider(&c, lightest);
+    /* Beside idle cores a GPU's node is never the lightest, but it may still be the first to end.
+     */
+    if (!planner->cluster.nodes[lightest].gpus && hd_suits_gpus(planner, stage, launch))
+        consider(&c, planner->gpu_scout = planner->nodes[planner->gpu_scout].next_with_gpu);
     /* A long launch repays a wider search, for a faster node or a gap. */
     const uint32_t count = planner->cluster.node_count;
     const double affordable = c.incumbent == HD_NONE ? cost->modelled_s / SECONDS_PER_CANDIDATE : 0;

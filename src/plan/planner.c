@@ -242,6 +242,10 @@ static bool describe_nodes(hd_planner *planner)
         planner->most_cores = HD_MAX(planner->most_cores, planner->cluster.nodes[node].cores);
         planner->gpus += planner->cluster.nodes[node].gpus;
     }
+    for (uint32_t i = 2 * count, next = 0; i-- > 0;) {
+        planner->nodes[i % count].next_with_gpu = next;
+        next = planner->cluster.nodes[i % count].gpus ? i % count : next;
+    }
     for (uint32_t columns = 1; columns * columns <= count; columns++)
         if (count % columns == 0) {
             planner->grid_columns = columns;

@@ -26,8 +26,14 @@ typedef struct kind {
 struct hd_predictor {
     uint32_t node_count, last_kind;
     HD_VECTOR(kind) kinds;
-    ratio slowness[]; /* of each node, against the others */
+    /* Of each node, against the others: at what only cores do, and at what suits GPUs. */
+    ratio slowness[][2];
 };
+
+static bool suits_gpus(const kind *k)
+{
+    return k->variant & HD_SUITS_GPUS;
+}
 
 static void observe(ratio *r, double sample)
 {
@@ -50,7 +56,7 @@ static double value_or(const ratio *r, double fallback)
 
 hd_predictor *hd_predictor_create(uint32_t node_count)
 {
-    hd_predictor *predictor = calloc(1, sizeof *predictor + node_count * sizeof(ratio));
+    hd_predictor *predictor = calloc(1, sizeof *predictor + node_count * sizeof(ratio[2]));
     if (predictor)
         predictor->node_count = node_count;
     return predictor;
@@ -66,10 +72,10 @@ void hd_predictor_destroy(hd_predictor *predictor)
     free(predictor);
 }
 
-void hd_predictor_assume(hd_predictor *predictor, uint32_t node, double slowness)
+void hd_predictor_assume(hd_predictor *predictor, uint32_t node, bool with_gpus, double slowness)
 {
     for (int i = 0; i < SAMPLES; i++)
-        observe(&predictor->slowness[node], slowness);
+        observe(&predictor->slowness[node][with_gpus], slowness);
 }
 
 static bool find_kind(hd_predictor *predictor, const hd_routine *routine, heddle_dtype dtype,
@@ -112,7 +118,7 @@ double hd_predict(const hd_predictor *predictor, const hd_cost *cost, uint32_t n
     if (here->value > 0)
         return cost->modelled_s * here->value;
     return cost->modelled_s * value_or(&k->anywhere[cost->size], value_or(&k->any_size, 1)) *
-           value_or(&predictor->slowness[node], 1);
+           value_or(&predictor->slowness[node][suits_gpus(k)], 1);
 }
 
 void hd_predictor_learn(hd_predictor *predictor, const hd_cost *cost, uint32_t node,
@@ -131,9 +137,10 @@ void hd_predictor_learn(hd_predictor *predictor, const hd_cost *cost, uint32_t n
     if (is_tiny)
         return;
     ratio *anywhere = &k->anywhere[cost->size];
-    const double slowness = value_or(&predictor->slowness[node], 1);
+    ratio *of_node = &predictor->slowness[node][suits_gpus(k)];
+    const double slowness = value_or(of_node, 1);
     if (predictor->node_count > 1 && anywhere->value > 0)
-        observe(&predictor->slowness[node], sample / anywhere->value);
+        observe(of_node, sample / anywhere->value);
     observe(anywhere, sample / slowness);
     if (cost->modelled_s >= telling_s)
         observe(&k->any_size, sample / slowness);

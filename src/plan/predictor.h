@@ -17,8 +17,12 @@ typedef struct hd_cost {
 hd_predictor *hd_predictor_create(uint32_t node_count);
 void hd_predictor_destroy(hd_predictor *predictor);
 
-/* Where a node is known to take `slowness` times as long as the model says. */
-void hd_predictor_assume(hd_predictor *predictor, uint32_t node, double slowness);
+/* A bit of `variant`. What a node's GPUs achieve tells nothing of launches that need its cores. */
+enum { HD_SUITS_GPUS = 1 << 16 };
+
+/* Where a node is known to take `slowness` times as long as the model says: for the launches that
+ * suit GPUs, or else for the others. */
+void hd_predictor_assume(hd_predictor *predictor, uint32_t node, bool with_gpus, double slowness);
 
 /* Launches share a kind when they have the same routine, dtype and `variant`. False when out of
  * memory. */

@@ -60,7 +60,8 @@ typedef struct hd_load {
 typedef struct hd_node_state {
     hd_load load[HD_PRIORITIES];
     hd_timeline timeline;
-    bool has_news; /* it is among the planner's `addressed` */
+    bool has_news;          /* it is among the planner's `addressed` */
+    uint32_t next_with_gpu; /* a ring of the nodes that have one */
     uint64_t used_bytes, budget;
     /* Of tiles whose first copy it has, and that cannot be made again. These stay. */
     uint64_t lasting_bytes, lasting_budget;
@@ -128,6 +129,7 @@ struct hd_planner {
     uint32_t grid_rows, grid_columns; /* of nodes, for block-cyclic homes */
     uint32_t full_nodes;              /* with a launch for every core */
     uint32_t lightest, scout;         /* the least loaded node seen, and the next one to look at */
+    uint32_t gpu_scout;               /* the last one with a GPU that was looked at */
 
     /* Planning one launch can pull in a source, and either can wake a chain. */
     hd_launch launch, pulled, woken;
@@ -208,6 +210,15 @@ static inline bool hd_can_be_made_again(const hd_tile_state *tile)
 static inline bool hd_is_fleeting(const hd_planner *planner, const hd_launch *launch, uint32_t i)
 {
     return launch->steps == 1 && planner->tiles[launch->writes[i].id].readers == 0;
+}
+
+/* Whether a node's GPUs would speed it up: it has arithmetic enough to pay for the copies. */
+static inline bool hd_suits_gpus(const hd_planner *planner, const hd_stage *stage,
+                                 const hd_launch *launch)
+{
+    return planner->gpus && stage->device != HD_DEVICE_CPU && launch->cores == 1 &&
+           launch->write_count &&
+           launch->flops >= 2 * (double)hd_bytes_of(planner, launch->writes[0].id);
 }
 
 /* budget.c */

@@ -5,6 +5,7 @@
 #include "plan/cost.h"
 #include "plan/setup.h"
 #include "run/calibrator.h"
+#include "run/engine.h"
 
 /* Times the work that starts the GPUs. */
 enum { WORTH_CALIBRATING = 10 };
@@ -108,6 +109,23 @@ static bool gpus_lead_somewhere(hd_machine *machine)
     return !hd_machine_agree(machine, !lead, &unused);
 }
 
+/* Collective. A window is planned before any of it is timed, so the planner has to be told. */
+static bool tell_of_gains(hd_machine *machine, int64_t tile, hd_error *error)
+{
+    const double gain = hd_gpus_of(machine) ? hd_policy_gain(machine->policy, tile) : 1;
+    double *gains = calloc(machine->size, sizeof *gains);
+    const bool ok = hd_machine_agree(machine, gains || hd_out_of_memory(error), error) && gains;
+    if (ok) {
+        hd_machine_gather(machine, &gain, sizeof gain, gains);
+        hd_engine_lock(machine->engine);
+        for (uint32_t rank = 0; rank < machine->size; rank++)
+            hd_predictor_assume(machine->predictor, rank, true, 1 / gains[rank]);
+        hd_engine_unlock(machine->engine);
+    }
+    free(gains);
+    return ok;
+}
+
 bool hd_devices_prepare(hd_machine *machine, const hd_graph *graph, bool observes, hd_setup *setup,
                         hd_error *error)
 {
@@ -139,5 +157,5 @@ bool hd_devices_prepare(hd_machine *machine, const hd_graph *graph, bool observe
         gpus > 0 && (device == HD_DEVICE_GPU || gpus_lead_somewhere(machine));
     hd_set_up_for(graph, machine->nodes, tiles_for_gpus, setup);
     setup->gpus = gpus;
-    return true;
+    return gpus == 0 || machine->size == 1 || tell_of_gains(machine, setup->tile, error);
 }

@@ -131,6 +131,24 @@ static double copy_seconds(const hd_curve *direction, uint64_t bytes)
     return hd_copy_seconds(direction, (double)bytes);
 }
 
+double hd_policy_gain(hd_policy *policy, int64_t tile)
+{
+    const queue *cpu = &policy->queues[HD_THE_CPU];
+    const double flops = hd_probe_work(HD_PROBE_GEMM, (double)tile);
+    const uint64_t bytes = (uint64_t)tile * (uint64_t)tile * sizeof(double);
+    double gain = 1;
+    pthread_mutex_lock(&policy->lock);
+    const double cores_s =
+        hd_probe_seconds(&cpu->speeds, HD_PROBE_GEMM, HEDDLE_F64, flops) / cpu->slots;
+    for (const queue *gpu = policy->queues; gpu < policy->queues + policy->gpu_count; gpu++) {
+        const double gpu_s = fmax(hd_probe_seconds(&gpu->speeds, HD_PROBE_GEMM, HEDDLE_F64, flops),
+                                  copy_seconds(&gpu->speeds.upload, bytes));
+        gain += gpu_s > 0 ? cores_s / gpu_s : 0;
+    }
+    pthread_mutex_unlock(&policy->lock);
+    return gain;
+}
+
 typedef struct offer {
     hd_placement placement;
     double running_s, finish_s;

@@ -47,6 +47,10 @@ bool hd_policy_is_calibrated(hd_policy *policy);
 /* Whether the GPUs together are predicted to multiply faster than the cores together. */
 bool hd_policy_gpus_lead(hd_policy *policy);
 
+/* How many times as fast as its cores alone the rank is predicted to multiply tiles of this edge,
+ * if each product copies one of them to the GPU. */
+double hd_policy_gain(hd_policy *policy, int64_t tile);
+
 /* Chooses a device, and counts the launch into its queue. */
 hd_placement hd_policy_place(hd_policy *policy, const hd_demand *demand);
 
