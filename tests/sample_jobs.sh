@@ -93,3 +93,17 @@ cat >long.json <<'END'
 END
 expect_status 0 heddle run long.json "${lean[@]}"
 "$PYTHON" samples.py peak $((8 * 8192 * 8 * 4)) || fail "attention's memory is not linear"
+
+# By default the urgent product runs ahead of its reader, and its inputs pile up too.
+cat >urgent.json <<'END'
+{"heddle": 1,
+ "kernels": [
+  {"id": "A", "op": "random", "shape": [16384, 256]},
+  {"id": "W", "op": "random", "shape": [256, 256]},
+  {"id": "B", "op": "matmul", "in": ["A", "W"], "priority": "high"},
+  {"id": "C", "op": "matmul", "in": ["B", "W"]}]}
+END
+expect_status 0 heddle run urgent.json "${lean[@]}"
+usual=$(sed -n 's/.*"peak_bytes": \([0-9]*\).*/\1/p' report.json)
+expect_status 0 heddle run urgent.json "${lean[@]}" --strategy memory
+"$PYTHON" samples.py peak $((usual * 9 / 10)) || fail "--strategy memory saved nothing"

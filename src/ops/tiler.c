@@ -325,7 +325,9 @@ static bool run_passes(pass *p, const uint32_t *order)
 bool hd_tile_graph(const hd_graph *graph, const uint32_t *order, const hd_setup *setup,
                    hd_program *program, hd_error *error)
 {
-    *program = (hd_program){.graph = graph, .tile = setup->tile};
+    *program = (hd_program){.graph = graph,
+                            .tile = setup->tile,
+                            .is_frugal = setup->settings->strategy == HD_LEAST_MEMORY};
     pass p = {.tiler = {.program = program, .guard = HD_NONE},
               .lowering = {.tiler = &p.tiler,
                            .setup = setup,
