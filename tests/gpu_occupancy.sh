@@ -17,6 +17,8 @@ run=("$HEDDLE" run job.json --report report.json)
 expect_status 0 on_double on_ranks 2 "${run[@]}"
 expect_kernel few '"source": "modelled", "warps": 16, "active_warps": 16, "stalled_warps": 0,'
 expect_kernel many '"warps": 8000, "active_warps": 128, "stalled_warps": 7872,'
+grep -q '"op": "matmul", "device": "gpu".*"launches_by_dtype": {"f64": 1}' report.json ||
+    fail "the product is not counted under its dtype"
 ! grep '"id": "\(host\|product\)".*occupancy' report.json || fail "an invented occupancy"
 
 if grep -q cuptiActivityEnable "$DOUBLE_MODULE"; then

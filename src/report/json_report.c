@@ -80,7 +80,28 @@ static void print_ranks(hd_json *json, const hd_report *report)
     hd_json_close(json, ']');
 }
 
-static void print_op(hd_json *json, const hd_op_figures *op, const hd_device_figures *on)
+/* By the dtype of each kernel's first result. */
+static void print_dtypes(hd_json *json, const hd_report *report, const hd_signature *op,
+                         bool on_gpu)
+{
+    const hd_graph *graph = report->graph;
+    uint64_t launches[HEDDLE_F8E4M3 + 1] = {0};
+    for (size_t i = 0; report->figures->kernels && i < graph->kernels.count; i++) {
+        const hd_kernel *kernel = &graph->kernels.items[i];
+        const hd_kernel_figures *figures = &report->figures->kernels[i];
+        if (kernel->signature == op)
+            launches[graph->arrays.items[kernel->first_result].dtype] +=
+                on_gpu ? figures->gpu_launches : figures->launches - figures->gpu_launches;
+    }
+    hd_json_open(json, "launches_by_dtype", '{');
+    for (size_t dtype = 0; dtype < HD_COUNT(launches); dtype++)
+        if (launches[dtype])
+            hd_json_count(json, hd_dtype_names[dtype], launches[dtype]);
+    hd_json_close(json, '}');
+}
+
+static void print_op(hd_json *json, const hd_report *report, const hd_op_figures *op,
+                     const hd_device_figures *on)
 {
     if (on->launches == 0 || op->signature->unlisted)
         return;
@@ -95,15 +116,17 @@ static void print_op(hd_json *json, const hd_op_figures *op, const hd_device_fig
     hd_json_seconds(json, "longest_s", on->longest_s);
     hd_json_seconds(json, "first_s", on->first_s);
     hd_json_seconds(json, "predicted_s", on->predicted_s > 0 ? on->predicted_s : NAN);
+    print_dtypes(json, report, op->signature, on == &op->gpu);
     hd_json_close(json, '}');
 }
 
-static void print_ops(hd_json *json, const hd_figures *figures)
+static void print_ops(hd_json *json, const hd_report *report)
 {
+    const hd_figures *figures = report->figures;
     hd_json_open(json, "ops", '[');
     for (size_t i = 0; i < figures->ops.count; i++) {
-        print_op(json, &figures->ops.items[i], &figures->ops.items[i].cpu);
-        print_op(json, &figures->ops.items[i], &figures->ops.items[i].gpu);
+        print_op(json, report, &figures->ops.items[i], &figures->ops.items[i].cpu);
+        print_op(json, report, &figures->ops.items[i], &figures->ops.items[i].gpu);
     }
     hd_json_close(json, ']');
 }
@@ -180,7 +203,7 @@ void hd_json_report(hd_json *json, const hd_report *report, size_t most_kernels)
     print_job(json, report->facts);
     print_whole(json, report);
     print_ranks(json, report);
-    print_ops(json, report->figures);
+    print_ops(json, report);
     print_kernels(json, report, most_kernels);
     hd_json_open(json, "suggestions", '[');
     hd_suggest(report, print_suggestion, json);
