@@ -1,7 +1,7 @@
 #include "gpu/device.h"
 
 #include "base/clock.h"
-#include "gpu/routines.h"
+#include "gpu/warming.h"
 
 /* A lane's handles take tens of megabytes. With less than this free, tiles need them more. */
 #define ROOM_FOR_ALL_LANES ((size_t)4 << 30)
@@ -20,9 +20,9 @@ static bool open_lanes(hd_device_state *device, int ordinal, const hd_libraries 
         /* A lower number is more urgent. */
         const int priority = HD_MAX(laziest - (int)(i % HD_PRIORITIES), most_urgent);
         ok = hd_gpu_lane_open(&device->lanes[i], libraries, priority, &device->properties, error) &&
-             hd_gpu_routines_warm(&device->lanes[i], error);
+             hd_warm_libraries(&device->lanes[i], error);
     }
-    return ok;
+    return ok && hd_warm_kernels(error);
 }
 
 /* The pool comes last, to see what the others have left. */

@@ -99,7 +99,7 @@ static hd_progress gather_scratch(hd_flight *flight, bool is_alone)
 {
     const hd_gpu_routine *routine = flight->routine;
     if (routine->size_scratch && !routine->size_scratch(&flight->on, &flight->error))
-        return HD_FAILED;
+        return flight->on.is_too_large ? HD_NO_ROOM : HD_FAILED;
     return hold(flight, (hd_request){.bytes = flight->on.scratch_bytes, .is_alone = is_alone},
                 &flight->work->call.scratch);
 }

@@ -48,6 +48,8 @@ gpu_libhost_la_SOURCES = \
 	gpu/status.h \
 	gpu/tally.c \
 	gpu/tally.h \
+	gpu/warming.c \
+	gpu/warming.h \
 	gpu/ops/cholesky.c \
 	gpu/ops/cholesky_kernels.h \
 	gpu/ops/copy.c \
@@ -92,6 +94,7 @@ heddle_cuda_la_LDFLAGS = $(gpu_module_ldflags) $(CUDA_RPATH)
 gpu/kernels.lo: gpu/kernels.cu
 	$(AM_V_GEN)$(MKDIR_P) gpu && $(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile \
 		$(NVCC) -shared -prefer-non-pic $(CUDA_TARGETS) --fmad=false \
+		--Werror=cross-execution-space-call \
 		--compiler-options=-fPIC,-fno-exceptions,-fno-threadsafe-statics $(NVCCFLAGS) \
 		-I$(srcdir)/src -I$(srcdir) -MMD -MP -MT $@ -MF gpu/kernels.d \
 		-c -o $@ $(srcdir)/gpu/kernels.cu

@@ -10,6 +10,7 @@ static bool measure_budget(hd_gpu_pool *pool, hd_error *error)
     if (!HD_CUDA(error, cudaMemGetInfo, &available, &total))
         return false;
     pool->reach = pool->used + available;
+    pool->brim = pool->reach - HD_MIN(pool->reach / 32, MOST_HEADROOM / 4);
     pool->budget = pool->reach - HD_MIN(pool->reach / 8, MOST_HEADROOM);
     return true;
 }

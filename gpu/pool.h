@@ -11,6 +11,7 @@ typedef struct hd_gpu_pool {
     uint64_t used, reach; /* the second adds what is free */
     /* What it should keep to. The rest is left to the libraries, which load code as they go. */
     uint64_t budget;
+    uint64_t brim; /* the same, leaving them as little as will do */
 } hd_gpu_pool;
 
 /* On the current device, from all zeros. After a failure it still needs closing. */

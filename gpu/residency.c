@@ -110,8 +110,7 @@ static hd_progress allocate(hd_gpu *gpu, const hd_request *request, cudaStream_t
         hd_gpus_unlock(gpu->all);
         hd_free_dropped(gpu);
         const bool takes_all = hd_gpus_strategy(gpu->all) == HD_PERFORMANCE;
-        if (is_last_try ||
-            pool->used + request->bytes <= (takes_all ? pool->reach : pool->budget)) {
+        if (is_last_try || pool->used + request->bytes <= (takes_all ? pool->brim : pool->budget)) {
             if (!hd_gpu_pool_take(pool, request->bytes, stream, data, error)) {
                 hd_gpu_break(gpu, error);
                 return HD_FAILED;

@@ -42,26 +42,8 @@ bool hd_gpu_copy_overlap(const hd_gpu_lane *lane, const hd_view *to, const hd_vi
     return hd_gpu_copy.enqueue(&(hd_gpu_call){.call = &call, .lane = lane}, error);
 }
 
-/* Factorises a small product of zeros. Nothing reads the verdict. */
-bool hd_gpu_routines_warm(const hd_gpu_lane *lane, hd_error *error)
+bool hd_solver_can_count(hd_gpu_call *on, int64_t elements, hd_error *error)
 {
-    const hd_shape square = {2, {64, 64}};
-    const size_t bytes = (size_t)hd_shape_size(&square) * sizeof(double);
-    const hd_view matrix = hd_view_dense(NULL, HEDDLE_F64, &square);
-    hd_view in[] = {matrix, matrix}, out = matrix;
-    hd_call call = {.in_count = 2, .out_count = 1, .in = in, .out = &out};
-    hd_gpu_call on = {.call = &call, .lane = lane};
-
-    bool ok = HD_CUDA(error, cudaMalloc, &in[0].data, bytes) &&
-              HD_CUDA(error, cudaMalloc, &out.data, bytes);
-    in[1] = in[0];
-    ok = ok && hd_gpu_zero(lane, &in[0], error) && hd_gpu_product.enqueue(&on, error) &&
-         hd_gpu_cholesky.size_scratch(&on, error) &&
-         HD_CUDA(error, cudaMalloc, &call.scratch, on.scratch_bytes) &&
-         hd_gpu_cholesky.enqueue(&on, error);
-    const cudaError_t ended = cudaStreamSynchronize(lane->stream);
-    (void)cudaFree(call.scratch);
-    (void)cudaFree(out.data);
-    (void)cudaFree(in[0].data);
-    return ok && hd_cuda_ok(ended, "cudaStreamSynchronize", error);
+    on->is_too_large = elements > INT32_MAX;
+    return !on->is_too_large || hd_fail(error, "the matrix is too large for cuSOLVER");
 }

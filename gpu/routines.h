@@ -11,6 +11,7 @@ typedef struct hd_gpu_call {
     const hd_gpu_lane *lane;
     uint32_t work_groups, threads_per_group; /* the kernel's own, or 0 */
     uint64_t scratch_bytes;
+    bool is_too_large; /* why `size_scratch` failed; the launch may then go to the CPU */
     /* Nothing can stop a kernel, so a routine that runs long goes in short passes. It sets
      * `again` to be called for the next, unless the run has been abandoned by then. */
     uint64_t pass;
@@ -62,10 +63,6 @@ HD_GPU_ROUTINES(HD_DECLARE_GPU_ROUTINE)
 /* NULL where there is no GPU code for it. */
 const hd_gpu_routine *hd_gpu_routine_find(const hd_routine *routine);
 
-/* Makes the lane's libraries load their code and take their workspaces now, and not within the
- * first launch's time. */
-bool hd_gpu_routines_warm(const hd_gpu_lane *lane, hd_error *error);
-
 /* Enqueues the routine, and after its last pass the call's epilogue if it has one. */
 bool hd_gpu_perform(const hd_gpu_routine *routine, hd_gpu_call *on, hd_error *error);
 
@@ -85,6 +82,9 @@ static inline hd_matrix hd_matrix_of(const hd_view *view)
     return (hd_matrix){hd_elements_of(view), view->shape.dim[last - 1], columns,
                        HD_MAX(view->stride[last - 1], HD_MAX(columns, 1))};
 }
+
+/* For `size_scratch`: cuSOLVER counts a matrix's and a workspace's elements in 32 bits. */
+bool hd_solver_can_count(hd_gpu_call *on, int64_t elements, hd_error *error);
 
 /* The address of -1, 0 or 1, as an f32 (`single`) or an f64: cuBLAS takes its factors so. */
 const void *hd_unit_factor(int value, bool single);

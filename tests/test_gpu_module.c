@@ -34,6 +34,17 @@ START_TEST(it_says_why_it_cannot_open)
 }
 END_TEST
 
+/* Asking for a kernel's attributes loads it. Warming four lanes asks only 8 times. */
+START_TEST(opening_loads_the_kernels_that_it_does_not_launch)
+{
+    hd_error error;
+    set_up_double(1, 1 << 30, 1);
+    cuda_double_fail_call("cudaFuncGetAttributes:30");
+    ck_assert(!try_to_open(&error));
+    ck_assert_ptr_nonnull(strstr(error.message, "in cudaFuncGetAttributes"));
+}
+END_TEST
+
 /* No machine has this GPU, so it gets as far as the first call that needs one. */
 START_TEST(the_real_module_finds_every_function_of_the_real_libraries)
 {
@@ -53,6 +64,7 @@ Suite *test_suite(void)
     TCase *group = add_group(suite, "opening");
     tcase_add_test(group, it_lists_each_device_without_opening_any);
     tcase_add_test(group, it_says_why_it_cannot_open);
+    tcase_add_test(group, opening_loads_the_kernels_that_it_does_not_launch);
     tcase_add_test(group, the_real_module_finds_every_function_of_the_real_libraries);
     add_residency_tests(suite);
     add_launch_tests(suite);

@@ -12,6 +12,8 @@ static bool size_workspace(hd_gpu_call *on, hd_error *error)
     const hd_view *out = &on->call->out[0];
     const hd_matrix a = hd_matrix_of(out);
     int length = 0;
+    if (!hd_solver_can_count(on, a.rows * a.pitch, error))
+        return false;
     if (a.rows > 0 && !HD_CUSOLVER(error, on->lane, a.elements.single, potrf_bufferSize, FILL,
                                    (int)a.rows, a.elements.data, (int)a.pitch, &length))
         return false;

@@ -109,8 +109,9 @@ static bool launch(hd_gpu_call *on, hd_error *error)
     const uint32_t groups =
         on->work_groups ? on->work_groups : (uint32_t)HD_MIN(covering, INT32_MAX);
     CUkernel kernel = NULL;
+    /* The default limit covers the entry's static shared memory too, so any amount may pass it. */
     return find_entry(on, &kernel, error) &&
-           (params->shared_bytes <= device->sharedMemPerBlock ||
+           (params->shared_bytes == 0 ||
             HD_CUDA(error, cudaFuncSetAttribute, kernel,
                     cudaFuncAttributeMaxDynamicSharedMemorySize, (int)params->shared_bytes)) &&
            hd_gpu_zero(on->lane, call->out, error) &&

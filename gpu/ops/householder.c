@@ -86,7 +86,8 @@ static bool size_workspace(hd_gpu_call *on, hd_error *error)
     int length = 0;
     if (!(on->call->flags & HD_QR_FINISH) || own.count == 0)
         return true;
-    if (!HD_CUSOLVER(error, on->lane, a.elements.single, geqrf_bufferSize, (int)own.length,
+    if (!hd_solver_can_count(on, a.rows * a.pitch, error) ||
+        !HD_CUSOLVER(error, on->lane, a.elements.single, geqrf_bufferSize, (int)own.length,
                      (int)a.rows, address(a, 0, own.first), (int)a.pitch, &length))
         return false;
     on->scratch_bytes = tau_bytes(a) + (uint64_t)HD_MAX(length, 1) * hd_dtype_size(out->dtype);

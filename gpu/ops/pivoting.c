@@ -19,6 +19,9 @@ static bool size_workspace(hd_gpu_call *on, hd_error *error)
 {
     const hd_view panel = hd_panel_view(on->call);
     int length = 0;
+    /* The workspace is a little larger than the panel. */
+    if (!hd_solver_can_count(on, 2 * hd_shape_size(&panel.shape), error))
+        return false;
     if (hd_shape_size(&panel.shape) > 0 &&
         !HD_CUSOLVER(error, on->lane, panel.dtype == HEDDLE_F32, getrf_bufferSize,
                      (int)panel.shape.dim[0], (int)panel.shape.dim[1], on->call->in->data,

@@ -26,9 +26,13 @@ HD_KERNEL(hd_swap_order_kernel, hd_split_lu_args)
 {
     double *rows = args->order + args->first;
     for (int64_t i = 0; thread.index == 0 && i < args->u.rows; i++) {
+        /* Nothing is promised of the pivots once a column has overflowed into NaN. */
+        const int64_t other = (int64_t)args->pivots[i] - 1;
+        if (other <= i || other >= args->order_length - args->first)
+            continue;
         const double moved = rows[i];
-        rows[i] = rows[args->pivots[i] - 1];
-        rows[args->pivots[i] - 1] = moved;
+        rows[i] = rows[other];
+        rows[other] = moved;
     }
 }
 

@@ -5,6 +5,9 @@
 #include "gpu/routines.h"
 #include "ops/measure.h"
 
+/* A generous guess: cuSOLVER tells only the sizes that it can count. */
+enum { MATRICES_IN_WORKSPACE = 4 };
+
 static bool find_not_finite(const hd_gpu_lane *lane, const hd_view *view, hd_error *error)
 {
     hd_finite_args args = {hd_elements_of(view), hd_shape_size(&view->shape), lane->finding};
@@ -55,7 +58,8 @@ static bool size_eigh(hd_gpu_call *on, hd_error *error)
 {
     const hd_matrix a = hd_matrix_of(on->call->out);
     int length = 0;
-    return HD_CUSOLVER(error, on->lane, a.elements.single, syevd_bufferSize,
+    return hd_solver_can_count(on, MATRICES_IN_WORKSPACE * a.rows * a.pitch, error) &&
+           HD_CUSOLVER(error, on->lane, a.elements.single, syevd_bufferSize,
                        CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER, (int)a.rows,
                        a.elements.data, (int)a.pitch, on->call->out[1].data, &length) &&
            set_workspace(on, length);
@@ -76,7 +80,8 @@ static bool size_svd(hd_gpu_call *on, hd_error *error)
 {
     const hd_matrix a = hd_matrix_of(on->call->out);
     int length = 0;
-    return HD_CUSOLVER(error, on->lane, a.elements.single, gesvd_bufferSize, (int)a.columns,
+    return hd_solver_can_count(on, MATRICES_IN_WORKSPACE * a.rows * a.pitch, error) &&
+           HD_CUSOLVER(error, on->lane, a.elements.single, gesvd_bufferSize, (int)a.columns,
                        (int)a.rows, &length) &&
            set_workspace(on, length);
 }

@@ -20,6 +20,18 @@ START_TEST(a_launch_that_can_never_fit_fails_alone)
 }
 END_TEST
 
+/* The tile only claims to be that large, so the launch must end before anything runs. */
+START_TEST(a_matrix_that_cusolver_cannot_count_is_left_to_the_cpu)
+{
+    open_rig(1, MEMORY, 1);
+    tile *matrix = ramp(LENGTH, 1);
+    matrix->view = hd_view_dense(NULL, HEDDLE_F64, &(hd_shape){2, {46341, 46341}});
+    launch *refused = submit(0, describe(&hd_cholesky_routine, matrix, 0, NULL));
+    expect_failure(refused, "too large for cuSOLVER");
+    ck_assert(refused->work.lacks_room);
+}
+END_TEST
+
 START_TEST(a_full_host_fails_the_fetch_or_the_eviction)
 {
     open_rig(1, MEMORY, SEED);
@@ -151,5 +163,6 @@ void add_failure_tests(Suite *suite)
     add_for_seeds(group, closing_waits_for_launches_that_were_given_up);
     add_for_seeds(group, each_launch_gets_its_own_verdict);
     tcase_add_test(group, a_routine_with_no_gpu_code_is_refused);
+    tcase_add_test(group, a_matrix_that_cusolver_cannot_count_is_left_to_the_cpu);
     tcase_add_test(group, each_call_may_fail_in_turn);
 }
