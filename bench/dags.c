@@ -8,7 +8,7 @@ const char *const dag_kind_names[] = {"fork-join", "layered", "map-reduce",
 
 static int between(unsigned *seed, int least, int most)
 {
-    return least + rand_r(seed) % (most - least + 1);
+    return most > least ? least + rand_r(seed) % (most - least + 1) : least;
 }
 
 static double log_uniform(unsigned *seed, double least, double most)

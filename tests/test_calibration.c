@@ -10,7 +10,7 @@ static hd_crossover crossover_of(hd_probe probe, const double *shares)
     static hd_speeds cpu, gpu;
     hd_curve *host = &cpu.curves[probe][HEDDLE_F64], *device = &gpu.curves[probe][HEDDLE_F64];
     host->count = device->count = 0;
-    for (int i = 0; shares[i] > 0; i++) {
+    for (int i = 0; i < 8 && shares[i] > 0; i++) {
         const double size = 64 << i, seconds = 1 << 3 * i;
         host->samples[host->count++] = (hd_sample){size, seconds};
         device->samples[device->count++] = (hd_sample){size, seconds * shares[i]};
@@ -40,9 +40,9 @@ END_TEST
 
 START_TEST(crossovers_are_given_in_rows_too)
 {
-    ck_assert_double_eq(crossover_of(HD_PROBE_POTRF, (double[]){2, 0.5, 0}).size, 128);
-    ck_assert_double_eq(crossover_of(HD_PROBE_POTRF, (double[]){2, 0}).size, 670);
-    ck_assert_double_eq(crossover_of(HD_PROBE_XTWX, (double[]){2, 0}).size, 97657);
+    ck_assert_double_eq(crossover_of(HD_PROBE_POTRF, (double[8]){2, 0.5, 0}).size, 128);
+    ck_assert_double_eq(crossover_of(HD_PROBE_POTRF, (double[8]){2, 0}).size, 670);
+    ck_assert_double_eq(crossover_of(HD_PROBE_XTWX, (double[8]){2, 0}).size, 97657);
 }
 END_TEST
 

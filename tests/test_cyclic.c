@@ -78,8 +78,8 @@ static int index_of(const matrix *m, int axis, int at)
 }
 
 #define FOR_ENTRIES(m, i, j, value)                                                                \
-    for (double *(value) = (m).values; (value) < (m).values + (m).descriptor[8] * (m).count[1];    \
-         (value)++)                                                                                \
+    for (double *(value) = (m).values;                                                             \
+         (value) < (m).values + (ptrdiff_t)(m).descriptor[8] * (m).count[1]; (value)++)            \
         for (int(i) = index_of(&(m), 0, (int)((value) - (m).values)),                              \
             (j) = index_of(&(m), 1, (int)((value) - (m).values)), once = 1;                        \
              once; once = 0)

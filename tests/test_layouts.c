@@ -57,7 +57,7 @@ START_TEST(any_strides_serve_any_number_of_axes)
     double in[2 * 5], out[3][5][2], scalar = 0;
     for (int i = 0; i < 2 * 5; i++)
         in[i] = i;
-    fill(&out[0][0][0], 3 * 5 * 2, UNTOUCHED);
+    fill(&out[0][0][0], sizeof out / sizeof ***out, UNTOUCHED);
     heddle_configure(context, "tile", "2");
     /* One axis runs backwards, and one repeats. */
     const heddle_layout from = {&in[4],    HEDDLE_F64, 3,
@@ -84,7 +84,7 @@ START_TEST(a_triangle_stands_for_a_symmetric_matrix)
     for (int i = 0; i < ROWS; i++)
         for (int j = 0; j < ROWS; j++)
             half[i][j] = (triangle == HEDDLE_LOWER ? i >= j : i <= j) ? (i + 1.0) * (j + 1) : NAN;
-    fill(&other_half[0][0], ROWS * ROWS, UNTOUCHED);
+    fill(&other_half[0][0], (size_t)ROWS * ROWS, UNTOUCHED);
     heddle_configure(context, "tile", "5");
     heddle_layout layout = {
         half, HEDDLE_F64, 2, {ROWS, ROWS}, .rank = HEDDLE_ALL_RANKS, .triangle = triangle};

@@ -120,7 +120,7 @@ START_TEST(a_launch_follows_its_tiles_over_a_slow_link)
 {
     make(1, 3, (hd_settings){0});
     calibrate(100, 1e3);
-    hd_demand demand = product(second, 1e4);
+    hd_demand demand = product(second, 10000);
     ck_assert_uint_eq(place(demand), HD_THE_CPU);
     demand.gpus[2].missing_bytes = 0;
     ck_assert_uint_eq(place(demand), 2);

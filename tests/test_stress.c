@@ -132,7 +132,8 @@ static void judge(job *tested, job *expected, bool was_cancelled, int seed)
         return;
     ck_assert(heddle_future_met(tested->future, 0));
     ck_assert_msg(heddle_rank(context) > 0 ||
-                      memcmp(tested->outputs, expected->outputs, sizeof tested->outputs) == 0,
+                      memcmp((const char *)tested->outputs, (const char *)expected->outputs,
+                             sizeof tested->outputs) == 0,
                   "seed %d: the results differ", seed);
 }
 

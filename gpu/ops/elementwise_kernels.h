@@ -20,7 +20,7 @@ typedef struct hd_sweep_args {
 
 /* All threads take the same steps, so the switch does not divide a warp. */
 #define HD_DEFINE_SWEEP(suffix, type, LIBRARY_CASE)                                                \
-    HD_ON_DEVICE type hd_apply_##suffix(int formula, type a, type b, type c)                       \
+    HD_ON_DEVICE type hd_apply_##suffix(unsigned formula, type a, type b, type c)                  \
     {                                                                                              \
         typedef type real;                                                                         \
         switch (formula) {                                                                         \
@@ -60,6 +60,7 @@ typedef struct hd_sweep_args {
     }
 
 HD_DEFINE_SWEEP(f64, double, HD_LIBRARY_CASE_F64)
+/* NOLINTNEXTLINE(performance-type-promotion-in-math-fn): CUDA has these for float too */
 HD_DEFINE_SWEEP(f32, float, HD_LIBRARY_CASE_F32)
 
 HD_KERNEL(hd_sweep_kernel, hd_sweep_args)

@@ -33,7 +33,7 @@ typedef struct hd_settings {
     bool no_fuse;
     double checkpoint_interval;
     char checkpoint[1024]; /* empty for none */
-    int strategy; /* an hd_strategy */
+    int strategy;          /* an hd_strategy */
     bool fixed_model;
     uint64_t gpu_start_ms, calibration_ms;
     uint64_t gpu_min_elements, gpu_min_product, spill_percent;

@@ -58,7 +58,7 @@ typedef struct hd_op {
     const struct hd_pointwise *pointwise;
     bool takes_prologue; /* it reads its one input through a recipe */
     bool takes_epilogue; /* its last stage may apply a recipe to the tiles of its one result */
-    hd_device only_on; /* HD_DEVICE_AUTO where it has code for both */
+    hd_device only_on;   /* HD_DEVICE_AUTO where it has code for both */
 } hd_op;
 
 static inline const hd_op *hd_op_of(const hd_kernel *kernel)

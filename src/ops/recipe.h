@@ -13,8 +13,8 @@
 #define HD_PLAIN_FORMULAS(X)                                                                       \
     X(BINARY_ADD, 2, (a + b))                                                                      \
     X(BINARY_MUL, 2, (a * b))                                                                      \
-    X(BINARY_MAXIMUM, 2, (a > b) | (a != a) ? a : b)                                               \
-    X(BINARY_MINIMUM, 2, (a < b) | (a != a) ? a : b)                                               \
+    X(BINARY_MAXIMUM, 2, ((a > b) | (a != a)) ? a : b)                                             \
+    X(BINARY_MINIMUM, 2, ((a < b) | (a != a)) ? a : b)                                             \
     X(BINARY_SUB, 2, a - b)                                                                        \
     X(BINARY_DIV, 2, a / b)                                                                        \
     X(BINARY_LESS, 2, a < b ? (real)1 : (real)0)                                                   \

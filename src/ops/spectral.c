@@ -11,7 +11,8 @@
 #include "ops/redistribute.h"
 
 /* Smaller launches keep one core, and the same bits. Two ranks of one core each draw level with
- * one such rank at about GANG_ORDER. svd has no gang: pdgesvd is several times slower than gesdd. */
+ * one such rank at about GANG_ORDER. svd has no gang: pdgesvd is several times slower than gesdd.
+ */
 #define THREADED_FLOPS 5e8
 enum { GANG_ORDER = 1000, GANG_BLOCK = 32 };
 

@@ -53,7 +53,7 @@ bool hd_planner_next_stream(hd_planner *planner, uint32_t *node);
 double hd_planner_estimate_scale(const hd_planner *planner, const hd_stage *stage);
 
 /* What a launch usually reports, for rehearsals and simulations. */
-static inline hd_outcome hd_expected_outcome(const hd_stage *stage)
+static inline uint8_t hd_expected_outcome(const hd_stage *stage)
 {
     return stage->flags & HD_STAGE_DECIDES ? HD_RAN_AND_SAID_NO : HD_RAN;
 }

@@ -98,7 +98,7 @@ HD_DEFINE_HEAP(hd_sim, hd_sim_entry, hd_sim_is_sooner)
 /* Turns the node's new commands into tasks. False when out of memory. */
 bool hd_sim_take_in(hd_simulation *sim, uint32_t node);
 /* Releases the task's dependents and its tiles. */
-void hd_sim_retire(hd_simulation *sim, uint32_t task);
+void hd_sim_retire(hd_simulation *sim, uint32_t number);
 void hd_sim_provide(hd_simulation *sim, uint32_t node, hd_sim_tile *tile);
 
 /* simulated_cost.c */
@@ -110,6 +110,6 @@ void hd_sim_cost(hd_simulation *sim, hd_sim_task *task);
 /* simulate.c */
 
 /* Meets one of the task's dependencies. */
-void hd_sim_release(hd_simulation *sim, uint32_t task);
+void hd_sim_release(hd_simulation *sim, uint32_t number);
 
 #endif

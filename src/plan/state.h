@@ -257,7 +257,7 @@ bool hd_leave_out(hd_planner *planner, uint32_t step);
 /* Moves on from `node` to the first where planner->launch has room. */
 bool hd_admit(hd_planner *planner, const hd_stage *stage, uint32_t *node);
 /* Takes a completed launch off its node's timeline. */
-void hd_unbook(hd_planner *planner, uint32_t ticket);
+void hd_unbook(hd_planner *planner, uint32_t number);
 
 /* survey.c */
 

@@ -149,7 +149,8 @@ static hd_task *wait_for_task(hd_engine *e, hd_lane *lane)
     double moved_s = idle_since;
     bool starving = false;
     hd_task *task = NULL;
-    for (double now = idle_since;; now = hd_now()) {
+    double now = idle_since;
+    for (;;) {
         const unsigned rings = hd_bell_rings(&e->crew.ready.bell);
         if (PEEK(e->closing))
             break;
@@ -176,6 +177,7 @@ static hd_task *wait_for_task(hd_engine *e, hd_lane *lane)
         } else {
             hd_relax();
         }
+        now = hd_now();
     }
     if (starving)
         atomic_fetch_sub_explicit(&e->starving, 1, memory_order_relaxed);

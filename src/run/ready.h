@@ -22,7 +22,7 @@ void hd_ready_clear(hd_ready *ready);
 bool hd_ready_reserve(hd_ready *ready, size_t tasks);
 
 /* Any thread may push a list of tasks to any queue. */
-void hd_ready_push(hd_ready *ready, uint32_t queue, hd_task *tasks);
+void hd_ready_push(hd_ready *ready, uint32_t index, hd_task *tasks);
 
 /* The first task of the thread's own queue, or of all queues where that is empty or `look_around`
  * is set. Looking costs a cache miss for each queue, which tiny launches cannot afford. */

@@ -97,11 +97,13 @@ CUptiResult cuptiActivityFlushAll(uint32_t flag)
     return CUPTI_SUCCESS;
 }
 
+static const size_t record_bytes = sizeof(record);
+
 CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t validBufferSizeBytes,
-                                       CUpti_Activity **next)
+                                       CUpti_Activity **record)
 {
-    uint8_t *at = *next ? (uint8_t *)*next + sizeof(record) : buffer;
-    *next = (void *)at;
+    uint8_t *at = *record ? (uint8_t *)*record + record_bytes : buffer;
+    *record = (void *)at;
     return at < buffer + validBufferSizeBytes ? CUPTI_SUCCESS : CUPTI_ERROR_MAX_LIMIT_REACHED;
 }
 #else
