@@ -39,6 +39,13 @@ void hd_mpi_leave(hd_channel *channel, int code);
 void hd_mpi_seize(void);
 void hd_mpi_yield(void);
 
+/* A gang needs the floor on all its ranks first. Gangs of two contexts could otherwise each seize
+ * MPI on one rank, and wait for the other's. Nor is it free while a channel is being opened: Open
+ * MPI would not make the gang's communicators before that one, which a rank may have yet to start.
+ */
+bool hd_mpi_try_floor(void);
+void hd_mpi_leave_floor(void);
+
 #define HD_MPI(channel, call) (hd_mpi_enter(), hd_mpi_leave(channel, call))
 
 /* Waits for a request without burning a core, and without keeping other threads from MPI. */

@@ -44,9 +44,6 @@ bool hd_scalapack_load(void)
     return is_loaded;
 }
 
-/* Gangs of two contexts could each take MPI on one rank, and wait for the other's. */
-static pthread_mutex_t floor_lock = PTHREAD_MUTEX_INITIALIZER;
-
 /* True on all members, which then have the floor, or false on all. */
 static bool muster(const hd_call *call)
 {
@@ -54,14 +51,14 @@ static bool muster(const hd_call *call)
     hd_channel *channel = call->channel;
     for (unsigned seed = (unsigned)(uint64_t)(hd_now() * 1e6);;) {
         const bool is_able = call->out[call->out_count - 1].data && !call->abandoned(call);
-        const bool has_floor = is_able && pthread_mutex_trylock(&floor_lock) == 0;
+        const bool has_floor = is_able && hd_mpi_try_floor();
         int state = is_able ? CROWDED_OUT + has_floor : ABANDONED;
         MPI_Request request = MPI_REQUEST_NULL;
         HD_MPI(channel,
                MPI_Iallreduce(MPI_IN_PLACE, &state, 1, MPI_INT, MPI_MIN, channel->comm, &request));
         hd_mpi_await(channel, &request);
         if (has_floor && state != READY)
-            pthread_mutex_unlock(&floor_lock);
+            hd_mpi_leave_floor();
         if (state != CROWDED_OUT)
             return state == READY;
         /* For a random time, so that two gangs fall out of step. */
@@ -118,7 +115,7 @@ static bool eigh(const hd_call *call, hd_error *error)
     const int info = call_syevd(call, values, values + values_bytes);
     hd_blas_narrow(call->flags);
     hd_mpi_yield();
-    pthread_mutex_unlock(&floor_lock);
+    hd_mpi_leave_floor();
     if (call->channel->rank == 0)
         memcpy(call->out[1].data, values, values_bytes);
     return hd_judge_spectrum(info, values, gang->n, call->out->dtype, error);

@@ -11,6 +11,7 @@
 
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 static pthread_rwlock_t rounds = PTHREAD_RWLOCK_INITIALIZER;
+static pthread_rwlock_t floor_lock = PTHREAD_RWLOCK_INITIALIZER;
 static atomic_int open_channels;
 static bool started_here;
 
@@ -40,6 +41,16 @@ void hd_mpi_yield(void)
 {
     pthread_mutex_unlock(&turn);
     pthread_rwlock_unlock(&rounds);
+}
+
+bool hd_mpi_try_floor(void)
+{
+    return pthread_rwlock_trywrlock(&floor_lock) == 0;
+}
+
+void hd_mpi_leave_floor(void)
+{
+    pthread_rwlock_unlock(&floor_lock);
 }
 
 bool hd_channels_begin_round(void)
@@ -120,8 +131,10 @@ static void join(hd_channel *channel, MPI_Comm comm, hd_channel *waiter)
     MPI_Request request = MPI_REQUEST_NULL;
     open_channels++;
     channel->comm = comm;
+    pthread_rwlock_rdlock(&floor_lock);
     HD_MPI(channel, MPI_Comm_idup(comm, &channel->comm, &request));
     hd_mpi_await(waiter, &request);
+    hd_mpi_leave_floor();
     hd_mpi_enter();
     MPI_Comm_set_errhandler(channel->comm, MPI_ERRORS_RETURN);
     MPI_Comm_rank(channel->comm, &rank);

@@ -108,6 +108,18 @@ START_TEST(cancelling_does_not_wait_for_other_graphs)
 }
 END_TEST
 
+START_TEST(an_interruption_too_late_for_one_run_fails_the_next)
+{
+    add_spin(NULL, 0, -1);
+    expect_ok(heddle_submit(graph, HEDDLE_NORMAL));
+    ck_assert(heddle_ended(graph, INFINITY));
+    heddle_interrupt(context, false);
+    expect_ok(heddle_wait(graph));
+    expect_failure(heddle_run(graph), HEDDLE_FAILED, "interrupted");
+    expect_ok(heddle_run(graph));
+}
+END_TEST
+
 START_TEST(waiting_for_all_gives_the_first_failure)
 {
     heddle_graph *graphs[3];
@@ -240,6 +252,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_later_graph_with_a_higher_priority_overtakes);
     tcase_add_test(tests, a_run_ends_though_its_thread_goes_on_to_a_long_launch);
     tcase_add_test(tests, cancelling_does_not_wait_for_other_graphs);
+    tcase_add_test(tests, an_interruption_too_late_for_one_run_fails_the_next);
     tcase_add_test(tests, waiting_for_all_gives_the_first_failure);
     tcase_add_test(tests, a_replay_reads_new_inputs_and_keeps_fixed_ones);
     tcase_add_test(tests, a_replay_that_fails_can_run_again);

@@ -2,6 +2,7 @@
 #include <cblas.h>
 #include <math.h>
 #include <mpi.h>
+#include <stdatomic.h>
 
 #include "base/clock.h"
 #include "base/numbers.h"
@@ -123,7 +124,7 @@ START_TEST(two_graphs_or_two_contexts_take_turns)
 END_TEST
 
 /* Through MPI's profiling interface: only the members of a gang make this call. */
-static int gangs;
+static atomic_int gangs;
 
 int MPI_Iallreduce(const void *in, void *out, int count, MPI_Datatype type, MPI_Op op,
                    MPI_Comm comm, MPI_Request *request)
@@ -141,6 +142,24 @@ START_TEST(several_ranks_form_a_gang)
 }
 END_TEST
 
+START_TEST(it_may_form_while_only_some_ranks_have_begun_to_start_a_context)
+{
+    double values[N];
+    gangs = 0;
+    want_values(add_eigh("E", HEDDLE_F64), values);
+    expect_ok(heddle_submit(graph, HEDDLE_NORMAL));
+    for (bool is_late = heddle_rank(context) > 0; is_late;) {
+        is_late = gangs == 0;
+        is_late &= !heddle_ended(graph, 0.1);
+    }
+    heddle *other = heddle_create();
+    ck_assert(heddle_start(other) == HEDDLE_OK);
+    heddle_destroy(other);
+    expect_ok(heddle_wait(graph));
+    expect_values(values, 1e-8);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("gang");
@@ -151,5 +170,6 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_failure_before_it_ends_the_run_or_only_what_depends_on_it, 0, 2);
     tcase_add_test(tests, one_rank_cancels_it_at_any_moment);
     tcase_add_loop_test(tests, two_graphs_or_two_contexts_take_turns, 0, 2);
+    tcase_add_test(tests, it_may_form_while_only_some_ranks_have_begun_to_start_a_context);
     return suite;
 }

@@ -40,6 +40,7 @@ typedef struct hd_machine {
     hd_error gpu_trouble; /* why some rank goes without its GPUs, or without their calibration */
 
     atomic_uint interrupted;
+    bool is_interruption_spent; /* a run has failed since, so it ends with the last under way */
 } hd_machine;
 
 /* Joins the ranks of a communicator, as heddle_start_on() names it. All the calls below need this,

@@ -212,8 +212,17 @@ static void leave_list(hd_run *run)
         link = &(*link)->next_under_way;
     *link = run->next_under_way;
     run->is_under_way = false;
-    if (!machine->under_way)
+}
+
+/* One that came too late to fail any run stays for the next. */
+static void spend_interruption(hd_machine *machine, bool ran)
+{
+    machine->is_interruption_spent |=
+        !ran && atomic_load_explicit(&machine->interrupted, memory_order_relaxed);
+    if (machine->is_interruption_spent && !machine->under_way) {
         atomic_store_explicit(&machine->interrupted, 0, memory_order_relaxed);
+        machine->is_interruption_spent = false;
+    }
 }
 
 /* On one node there is no placement that could have gone stale. */
@@ -249,6 +258,7 @@ bool hd_run_finish(hd_run *run, hd_error *error)
     if (failed)
         *error = worker->error;
     const bool ran = hd_machine_agree(machine, !failed, error);
+    spend_interruption(machine, ran);
     if (!ran && worker->keep_going && !root.was_stopped)
         run->failures = hd_failures_gather(&worker->failures, machine, error);
     hd_error later;
