@@ -8,3 +8,4 @@ dist_doc_DATA += docs/reports.md docs/report.png
 dist_doc_DATA += docs/solvers.md
 dist_doc_DATA += docs/mpi.md
 dist_doc_DATA += docs/planning.md docs/speed.md
+dist_doc_DATA += docs/clusters.md

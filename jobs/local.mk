@@ -12,3 +12,4 @@ EXTRA_DIST += \
 	jobs/mlp.json \
 	jobs/priorities.json \
 	jobs/regression.json
+EXTRA_DIST += jobs/cpu.sbatch jobs/gpu.sbatch jobs/long.sbatch

@@ -92,6 +92,10 @@ HEDDLE_API int heddle_ranks(const heddle *context);
  * "checkpoint" setting, after a checkpoint. Any thread and any signal handler may call it. */
 HEDDLE_API void heddle_interrupt(heddle *context, bool save);
 
+/* While the calling thread is in a function of your own op: its kernel's id, or the op's name if
+ * it has none. Otherwise NULL. A signal handler may call it, to say what has crashed. */
+HEDDLE_API const char *heddle_current_kernel(void);
+
 /* ---- Building a graph ----
  *
  * A graph keeps its first failure, and then ignores all further building. So it is enough to test

@@ -102,3 +102,10 @@ EXTRA_DIST += tests/checkpoint.sh
 
 TESTS += tests/plan.sh
 EXTRA_DIST += tests/plan.sh
+
+cluster_scripts = tests/slurm.sh tests/hosts.sh tests/memory.sh tests/huge.sh tests/resume.sh \
+	tests/faults.sh tests/full_disk.sh tests/short_runs.sh
+TESTS += $(cluster_scripts)
+EXTRA_DIST += $(cluster_scripts) tests/support/runs.sh
+check_LTLIBRARIES += tests/crashing_plugin.la
+tests_crashing_plugin_la_LDFLAGS = $(plugin_ldflags)

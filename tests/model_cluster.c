@@ -18,12 +18,13 @@ typedef struct slot {
 
 typedef struct flight {
     uint32_t ticket, node;
-    double start_s, end_s;
+    double start_s, end_s, heard_s;
 } flight;
 
 typedef struct node {
     HD_VECTOR(slot) slots;
     size_t cursor;
+    double commanded_s; /* when its latest batch arrives */
     uint64_t used;
     double core_free_s[MOST_CORES];
     bool *has_had;
@@ -39,6 +40,7 @@ typedef struct model {
     hd_launch launch;
     node nodes[MODEL_MOST_NODES];
     HD_VECTOR(flight) flights;
+    double latest_end_s;
 } model;
 
 /* Check's own assertions write to a file each time, which is too slow for millions. */
@@ -80,6 +82,14 @@ static double duration(model *m, uint32_t at, const hd_stage *stage)
     return seconds;
 }
 
+/* Mostly short, and now and then very long. */
+static double delay(model *m)
+{
+    return m->setup.longest_delay_s > 0
+               ? m->setup.longest_delay_s * pow(rand_r(&m->setup.jitter_seed) / (double)RAND_MAX, 4)
+               : 0;
+}
+
 /* The core that fits best: the last to fall free before `ready_s`, or else the first after. */
 static double *choose_core(const model *m, node *n, double ready_s)
 {
@@ -99,7 +109,7 @@ static void follow_launch(model *m, uint32_t at, const hd_launch_command *comman
     REQUIRE(command->read_count == launch->read_count &&
             command->write_count == launch->write_count);
     const uint32_t *writes = command->slots + launch->read_count;
-    double ready_s = m->result.makespan_s;
+    double ready_s = n->commanded_s;
     for (uint32_t i = 0; i < launch->read_count; i++) {
         const slot *s = live_slot(n, command->slots[i]);
         REQUIRE(s->finished);
@@ -121,7 +131,8 @@ static void follow_launch(model *m, uint32_t at, const hd_launch_command *comman
     for (uint32_t i = 0; i < launch->read_count + launch->write_count; i++)
         if (command->slots[i] & HD_LAST_USE)
             end_slot(m, n, command->slots[i]);
-    REQUIRE(hd_vector_push(&m->flights, (flight){command->ticket, at, start_s, *core}));
+    REQUIRE(hd_vector_push(&m->flights,
+                           (flight){command->ticket, at, start_s, *core, *core + delay(m)}));
     m->result.launches[at]++;
 }
 
@@ -133,7 +144,8 @@ static bool follow_receive(model *m, node *n, const hd_slot_command *command)
     slot *s = live_slot(n, command->slot);
     REQUIRE(s->tile == sent.tile && s->version == 0 && sent.version > 0);
     *s = sent;
-    s->ready_s = fmax(s->ready_s, m->result.makespan_s) + 5e-6 + (double)bytes_of(m, s->tile) / 8e9;
+    s->ready_s =
+        fmax(s->ready_s, n->commanded_s) + delay(m) + 5e-6 + (double)bytes_of(m, s->tile) / 8e9;
     if (s->tile != HD_NONE && s->finished) {
         m->result.repeated_receives += n->has_had[s->tile];
         n->has_had[s->tile] = true;
@@ -159,6 +171,7 @@ static bool follow_other(model *m, uint32_t at, const hd_slot_command *command)
     } else {
         slot sent = *live_slot(n, command->slot);
         sent.tile = command->kind == HD_SIGNAL ? HD_NONE : sent.tile;
+        sent.ready_s = fmax(sent.ready_s, n->commanded_s);
         REQUIRE(command->subject != at);
         REQUIRE(hd_vector_push(&m->nodes[command->subject].inbox[at], sent));
         m->result.sends[at]++;
@@ -188,6 +201,8 @@ static bool follow_stream(model *m, uint32_t at)
 
 static void follow_streams(model *m)
 {
+    for (node *n = m->nodes; n < m->nodes + m->setup.nodes; n++)
+        n->commanded_s = fmax(n->commanded_s, m->result.makespan_s + delay(m));
     for (bool moved = true; moved;) {
         moved = false;
         for (uint32_t at = 0; at < m->setup.nodes; at++)
@@ -207,8 +222,10 @@ static uint32_t complete_next(model *m)
     REQUIRE(m->flights.count > 0);
     flight *first = m->flights.items;
     for (size_t i = 1; i < m->flights.count; i++)
-        first = m->flights.items[i].end_s < first->end_s ? &m->flights.items[i] : first;
-    m->result.makespan_s = first->end_s;
+        first = m->flights.items[i].heard_s < first->heard_s ? &m->flights.items[i] : first;
+    m->result.makespan_s = first->heard_s;
+    m->result.overtaken += first->end_s < m->latest_end_s;
+    m->latest_end_s = fmax(m->latest_end_s, first->end_s);
     hd_planner_complete(m->planner, &(hd_completion){first->ticket, .start_s = first->start_s,
                                                      .end_s = first->end_s});
     *first = m->flights.items[--m->flights.count];
@@ -257,7 +274,10 @@ model_result model_run(heddle_graph *graph, model_setup setup)
         /* What is not refused at the start must fit to the end. */
         REQUIRE(hd_planner_advance(m.planner, idle, &error));
         follow_streams(&m);
-        idle = complete_next(&m);
+        /* Delayed completions also come in batches. */
+        do
+            idle = complete_next(&m);
+        while (m.flights.count > 0 && delay(&m) > setup.longest_delay_s / 16);
     }
     for (uint32_t at = 0; m.result.fitted && at < setup.nodes; at++)
         REQUIRE(m.nodes[at].used == 0);

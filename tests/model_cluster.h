@@ -14,7 +14,8 @@ typedef struct model_setup {
     double slowness[MODEL_MOST_NODES]; /* real over modelled time; 0 counts as 1 */
     double gain[MODEL_MOST_NODES];     /* unless 0, it has a GPU that speeds arithmetic up so */
     unsigned jitter_seed;              /* unless 0, each launch takes 0.1 to 10 times as long */
-    heddle_array overrunning;          /* unless 0, a kernel that takes 1,000 times as long */
+    double longest_delay_s; /* of each batch of commands, tile and completion; drawn by that seed */
+    heddle_array overrunning; /* unless 0, a kernel that takes 1,000 times as long */
 } model_setup;
 
 typedef struct model_result {
@@ -22,6 +23,7 @@ typedef struct model_result {
     double makespan_s;
     uint64_t launches[MODEL_MOST_NODES], sends[MODEL_MOST_NODES];
     uint64_t repeated_receives; /* of a finished tile by a node that had it before */
+    uint64_t overtaken;         /* completions that the planner heard after one that ended later */
     uint64_t peak_bytes, most_in_flight;
 } model_result;
 

@@ -145,6 +145,7 @@ START_TEST(random_graphs_give_sound_streams)
     static const char *const priorities[] = {"low", "normal", "high", "critical"};
     static const char *const ops[] = {"add", "mul", "matmul", "solve_triangular"};
     unsigned seed = (unsigned)_i;
+    uint64_t overtaken = 0;
     for (int round = 0; round < 50; round++) {
         new_graph();
         heddle_array arrays[16] = {add_spd(NULL, 40), add_random(NULL, 40, 40, 1)};
@@ -166,11 +167,21 @@ START_TEST(random_graphs_give_sound_streams)
         setup.tile = 9 + rand_r(&seed) % 20;
         const model_result run = model_run(graph, setup);
         ck_assert(run.fitted && run.repeated_receives == 0);
-        /* And with about the least memory that is not refused. */
+        /* And with about the least memory that is not refused, */
         for (setup.memory = 8000; !model_run(graph, setup).fitted;
              setup.memory += setup.memory / 16)
             ck_assert_uint_lt(setup.memory, 1 << 20);
+        /* also with slow nodes and delays from below a launch's time to far above it. */
+        for (int schedule = 0; schedule < 4; schedule++) {
+            setup.jitter_seed = 1 + (unsigned)rand_r(&seed);
+            setup.longest_delay_s = 1e-5 * (1 << 3 * schedule);
+            setup.slowness[(uint32_t)rand_r(&seed) % setup.nodes] = 1 + rand_r(&seed) % 30;
+            const model_result late = model_run(graph, setup);
+            ck_assert(late.fitted);
+            overtaken += late.overtaken;
+        }
     }
+    ck_assert_uint_gt(overtaken, 1000);
 }
 END_TEST
 

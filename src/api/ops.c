@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "api/handles.h"
+#include "ops/user_op.h"
 
 #define STRING_OF(name) #name
 #define SYMBOL_OF(macro) STRING_OF(macro)
@@ -13,6 +14,14 @@ heddle_status heddle_define(heddle *context, const heddle_op *op)
 {
     return hd_status(context, op ? hd_registry_add(&context->registry, op, &context->error)
                                  : hd_invalid(&context->error, "an op cannot be NULL"));
+}
+
+const char *heddle_current_kernel(void)
+{
+    const hd_kernel *kernel = hd_user_kernel_in_call();
+    if (!kernel)
+        return NULL;
+    return kernel->id ? kernel->id : kernel->signature->name;
 }
 
 static bool hash_file(const char *path, uint64_t *hash, hd_error *error)

@@ -8,6 +8,7 @@
 #include "base/pages.h"
 #include "io/cluster_file.h"
 #include "ops/tiler.h"
+#include "plan/glance.h"
 #include "plan/setup.h"
 #include "report/forecast.h"
 #include "run/calibrator.h"
@@ -105,8 +106,9 @@ static bool tile_for(const heddle_graph *graph, const hd_cluster_model *model, h
     if (!nodes)
         return hd_out_of_memory(error);
     hd_set_up_for(&graph->graph, nodes, settings->device != HD_DEVICE_CPU, &setup);
+    const bool may_fit = hd_glance(&graph->graph, graph->order, &setup, nodes, error);
     free(nodes);
-    return hd_try_outputs(&graph->graph, 0, error) &&
+    return may_fit && hd_try_outputs(&graph->graph, 0, error) &&
            hd_tile_graph(&graph->graph, graph->order, &setup, program, error);
 }
 

@@ -111,6 +111,7 @@ static void take_option(size_t index, const char *value, heddle *context, argume
     else if (option_at(index, &entry) &&
              heddle_configure(context, entry.text.name, value ? value : "true") != HEDDLE_OK)
         complain(given, "--%s", heddle_error(context));
+    given->has_checkpoint |= option_at(index, &entry) && strcmp(entry.text.name, "checkpoint") == 0;
 }
 
 static void take_operand(const command *chosen, const char *word, arguments *given)

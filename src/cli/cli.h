@@ -24,7 +24,7 @@ typedef struct arguments {
     const char **params, **inputs, **reports;
     size_t report_count;
     const char *trace, *cluster;
-    bool dot;
+    bool dot, has_checkpoint;
     bool force, order, json, quiet, help;
     char complaint[1200]; /* empty for a good command line */
 } arguments;
@@ -44,6 +44,21 @@ bool parse_arguments(const command *chosen, int argc, char **argv, heddle *conte
                      arguments *given);
 void clear_arguments(arguments *given);
 void print_options(FILE *file, unsigned groups);
+
+/* Has a crash, or an op's call of exit(), say where it happened. */
+void explain_crashes(const heddle *context);
+
+/* For a rank with a bad command line. It leaves the telling to rank 0, and MPI then waits for all
+ * ranks to end. If they have not after some seconds, their command lines differ, so it speaks up
+ * and exits, and the launcher ends the others. */
+void complain_if_left_waiting(const heddle *context, const char *complaint);
+
+/* After this, a SIGALRM ends a rank that was terminated and still waits for the others. */
+void give_up_on_alarm(void);
+enum { PATIENCE_SECONDS = 5 };
+
+/* From here on, a request to save waits for the run instead of ending the process. */
+void await_save_requests(heddle *context);
 
 /* Tells on standard error how a submitted run is going, until this rank's part has ended. */
 void show_progress(heddle_graph *graph);

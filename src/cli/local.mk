@@ -4,6 +4,7 @@ heddle_SOURCES += \
 	src/cli/calibrate.c \
 	src/cli/check.c \
 	src/cli/cli.h \
+	src/cli/crash.c \
 	src/cli/main.c \
 	src/cli/ops.c \
 	src/cli/progress.c \

@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
 
 #include "cli/cli.h"
@@ -40,6 +41,7 @@ static heddle_status run_chosen(const command *chosen, int argc, char **argv, he
         status = HEDDLE_INVALID;
         if (speaks(context))
             (void)fprintf(stderr, "heddle: %s\n", given.complaint);
+        complain_if_left_waiting(context, given.complaint);
     } else if (given.help) {
         if (speaks(context)) {
             printf("heddle %s %s: %s\n\n", chosen->name, chosen->operand ? chosen->operand : "",
@@ -84,12 +86,14 @@ int main(int argc, char **argv)
         (void)fprintf(stderr, "heddle: %s\n", heddle_error(context));
         return HEDDLE_FAILED;
     }
+    await_save_requests(context);
     heddle_status status = dispatch(argc, argv, context);
     /* Before MPI ends: after that, the first rank to exit with a failure kills the others. */
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == HEDDLE_OK) {
         (void)fprintf(stderr, "heddle: cannot write to standard output: %s\n", strerror(errno));
         status = HEDDLE_FAILED;
     }
+    (void)signal(SIGUSR1, SIG_IGN);
     heddle_destroy(context);
     return (int)status;
 }

@@ -9,6 +9,7 @@
 typedef struct hd_draft {
     const char *path;
     char *temporary;
+    void *hold; /* a mapping that keeps the temporary locked, or NULL */
     bool owned; /* this process made the temporary, and has yet to rename or remove it */
 } hd_draft;
 

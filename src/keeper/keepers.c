@@ -233,6 +233,8 @@ static bool run_order(hd_keepers *keepers, const hd_order *order, const hd_erran
 bool hd_keepers_run(hd_keepers *keepers, const hd_errand *errand, hd_error *error)
 {
     hd_order *order = write_order(errand);
+    if (order)
+        order->ignores_usr1 = keepers->ignores_usr1;
     const bool ok = order ? run_order(keepers, order, errand, error) : hd_out_of_memory(error);
     free(order);
     return ok;

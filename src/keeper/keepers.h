@@ -9,6 +9,7 @@
 typedef struct hd_keepers {
     hd_spinlock lock;
     struct hd_keeper *idle;
+    bool ignores_usr1; /* Slurm sends a request to save to every process of the job's step */
 } hd_keepers;
 
 typedef struct hd_errand {

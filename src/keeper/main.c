@@ -187,6 +187,8 @@ static char **take_order(void)
     if (memcmp(bound_to, order.cpus, sizeof bound_to) != 0 &&
         sched_setaffinity(0, sizeof bound_to, order.cpus) == 0)
         memcpy(bound_to, order.cpus, sizeof bound_to);
+    if (order.ignores_usr1)
+        (void)signal(SIGUSR1, SIG_IGN);
     return texts;
 }
 

@@ -16,6 +16,7 @@
 typedef struct hd_order {
     cpu_set_t cpus[8];
     size_t text_count, text_bytes; /* these follow: the log's path, the folder, and then argv */
+    bool ignores_usr1;
 } hd_order;
 
 typedef enum hd_keeper_step { HD_OPENING_LOG, HD_ENTERING_FOLDER, HD_STARTING } hd_keeper_step;

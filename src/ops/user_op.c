@@ -106,6 +106,14 @@ typedef struct user_stage {
     double flops_per_element; /* of the result */
 } user_stage;
 
+/* Initial-exec, so that a signal handler can read it without an allocation. */
+static _Thread_local const hd_kernel *in_call __attribute__((tls_model("initial-exec")));
+
+const hd_kernel *hd_user_kernel_in_call(void)
+{
+    return in_call;
+}
+
 static bool call_user(const hd_call *call, bool (*function)(heddle_call *), void *stream,
                       hd_error *error)
 {
@@ -115,8 +123,10 @@ static bool call_user(const hd_call *call, bool (*function)(heddle_call *), void
     for (uint32_t i = 0; i < call->in_count; i++)
         f.in[i] = tile_of(&call->in[i]);
     f.out = tile_of(call->out);
-    return f.out.size == 0 || function(&f.call) ||
-           refuse(&f, HEDDLE_FAILED, "its function failed", error);
+    in_call = ((const user_stage *)call->params)->kernel;
+    const bool ok = f.out.size == 0 || function(&f.call);
+    in_call = NULL;
+    return ok || refuse(&f, HEDDLE_FAILED, "its function failed", error);
 }
 
 static bool on_cpu(const hd_call *call, hd_error *error)

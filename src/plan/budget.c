@@ -4,6 +4,7 @@
  * order's peak. Whatever has started, the order can then still be followed to the end. Each node
  * also keeps room for one launch's visitors: copies and sources, which can always be evicted, and
  * results that nothing reads. */
+#include <inttypes.h>
 #include <math.h>
 
 #include "base/heap.h"
@@ -14,10 +15,17 @@
 #define WORTH_STREAMING ((uint64_t)32 << 20)
 enum { STREAMED_LAUNCHES = 8 };
 
+/* The planner keeps a record for each tile and chain. So much of that comes on top of the budget.
+ */
+enum { RECORD_BYTES = 72, FREE_RECORD_BYTES = 48 << 20, SAMPLED_CHAINS = 251 };
+#define MOST_LAUNCHES 1e9
+
 typedef struct extremes {
     uint64_t launch, writes, visitors; /* the most bytes of any one launch */
     uint64_t lasting;                  /* of all tiles that cannot be made again */
     uint64_t scratch, scratch_users;
+    uint64_t records; /* what the planner's own tables take of the first node's memory */
+    const hd_node *first_node;
     bool shares_sources;
 } extremes;
 
@@ -27,6 +35,11 @@ static inline bool is_earlier(hd_held a, hd_held b)
 }
 
 HD_DEFINE_HEAP(held, hd_held, is_earlier)
+
+static uint64_t less(uint64_t a, uint64_t b)
+{
+    return a > b ? a - b : 0;
+}
 
 static void measure_launch(const hd_planner *planner, const hd_stage *stage, extremes *most)
 {
@@ -55,9 +68,51 @@ static void measure_launch(const hd_planner *planner, const hd_stage *stage, ext
     }
 }
 
+/* A job's own size is the user's choice, so one tile and chain for each kernel are not charged. */
+static uint64_t charged_records(const hd_program *program)
+{
+    const uint64_t records = program->tile_bytes.count + program->chain_count;
+    return less(less(records, 2 * program->graph->kernels.count) * RECORD_BYTES, FREE_RECORD_BYTES);
+}
+
+/* From a sample of each large stage, so that it takes no time. */
+static double count_launches(const hd_program *program, hd_launch *launch)
+{
+    double launches = 0;
+    for (size_t i = 0; i < program->stages.count; i++) {
+        const hd_stage *stage = &program->stages.items[i];
+        for (uint64_t n = 0; stage->chain_count >= SAMPLED_CHAINS && n < SAMPLED_CHAINS; n++) {
+            hd_stage_describe(stage, (uint32_t)(n * stage->chain_count / SAMPLED_CHAINS), 0,
+                              launch);
+            launches += (double)launch->steps * stage->chain_count / SAMPLED_CHAINS;
+        }
+    }
+    return launches;
+}
+
+bool hd_can_be_surveyed(hd_planner *planner)
+{
+    const hd_program *program = planner->program;
+    if (program->chain_count < SAMPLED_CHAINS)
+        return true;
+    const double launches = count_launches(program, &planner->launch);
+    if (launches > MOST_LAUNCHES)
+        return hd_invalid(planner->error,
+                          "with a tile of %" PRId64 " the job has about %.2g launches, and the "
+                          "limit is %.2g; use a larger tile",
+                          program->tile, launches, MOST_LAUNCHES);
+    return charged_records(program) <= planner->cluster.nodes->memory / 2 ||
+           hd_fail(planner->error,
+                   "the job does not fit in memory: with a tile of %" PRId64 ", rank 0 needs %s "
+                   "to keep track of the tiles, and has %s; use a larger tile or more memory",
+                   program->tile, hd_bytes_text(charged_records(program) + FREE_RECORD_BYTES).text,
+                   hd_bytes_text(planner->cluster.nodes->memory).text);
+}
+
 static extremes measure(hd_planner *planner)
 {
-    extremes most = {0};
+    extremes most = {.records = charged_records(planner->program),
+                     .first_node = planner->cluster.nodes};
     for (uint32_t chain = 0; chain < planner->program->chain_count; chain++) {
         const hd_stage *stage = hd_chain_stage(planner, chain);
         for (uint32_t step = planner->chains[chain].step, steps = HD_NONE; step < steps; step++) {
@@ -82,21 +137,17 @@ static uint64_t usable(uint64_t memory)
     return memory - memory / 32;
 }
 
-static uint64_t scratch_on(const extremes *most, const hd_node *node)
+static uint64_t overhead_on(const extremes *most, const hd_node *node)
 {
-    return most->scratch * HD_MIN(most->scratch_users, node->cores);
+    return most->scratch * HD_MIN(most->scratch_users, node->cores) +
+           (node == most->first_node ? most->records : 0);
 }
 
 /* What a node keeps free of lasting tiles. Among several, one always has room for a launch's
  * writes, however the others are spread. */
 static uint64_t margin(const extremes *most, const hd_node *node, bool is_alone)
 {
-    return scratch_on(most, node) + most->visitors + (is_alone ? 0 : most->writes);
-}
-
-static uint64_t less(uint64_t a, uint64_t b)
-{
-    return a > b ? a - b : 0;
+    return overhead_on(most, node) + most->visitors + (is_alone ? 0 : most->writes);
 }
 
 /* Gives the room for lasting tiles on all nodes. False where some node has none. */
@@ -107,12 +158,19 @@ static bool share_out(hd_planner *planner, const extremes *most, uint64_t *capac
     for (uint32_t i = 0; i < planner->cluster.node_count; i++) {
         const hd_node *node = &planner->cluster.nodes[i];
         hd_node_state *state = &planner->nodes[i];
-        state->budget = less(usable(node->memory), scratch_on(most, node));
+        state->budget = less(usable(node->memory), overhead_on(most, node));
         state->lasting_budget = less(state->budget, most->visitors);
         has_room &= usable(node->memory) >= margin(most, node, is_alone);
         *capacity += less(usable(node->memory), margin(most, node, is_alone));
     }
     return has_room;
+}
+
+/* To a size that prints exactly, so that it will do when it is given back as the budget. */
+static uint64_t rounded_up(double bytes)
+{
+    const double tenth = pow(1024, floor(log2(fmax(bytes, 1)) / 10)) / 10;
+    return (uint64_t)ceil(ceil(bytes / tenth) * tenth);
 }
 
 static bool refuse(const hd_planner *planner, const extremes *most)
@@ -125,7 +183,7 @@ static bool refuse(const hd_planner *planner, const extremes *most)
     const double peak = (double)planner->sequence.peak;
     const double each = (peak / count + (double)margin(most, least, count == 1)) * 1.04;
     const double room =
-        (double)less(usable(least->memory), scratch_on(most, least) + most->launch + most->writes);
+        (double)less(usable(least->memory), overhead_on(most, least) + most->launch + most->writes);
     hd_text remedy = {""};
     if (room > 0)
         hd_text_add(&remedy, "%.0f such nodes would do", fmax(ceil(peak / room), count + 1));
@@ -135,7 +193,7 @@ static bool refuse(const hd_planner *planner, const extremes *most)
                     hd_bytes_text(most->launch).text);
     return hd_fail(
         planner->error, "the job does not fit in memory: it needs %s%s, and has %s%s; %s",
-        hd_bytes_text((uint64_t)each).text, count > 1 ? " on each rank" : "",
+        hd_bytes_text(rounded_up(each)).text, count > 1 ? " on each rank" : "",
         hd_bytes_text(least->memory).text, count > 1 ? " on the smallest" : "", remedy.text);
 }
 

@@ -35,3 +35,4 @@ libcore_la_SOURCES += \
 	src/plan/timeline.c \
 	src/plan/timeline.h
 libcore_la_SOURCES += src/plan/rehearsal.c
+libcore_la_SOURCES += src/plan/glance.c src/plan/glance.h

@@ -264,8 +264,11 @@ static bool start(hd_planner *planner)
     if (!planner->tiles || !planner->chains || !planner->nodes || !planner->slots ||
         !hd_launch_init(&planner->launch, program->most_tiles) ||
         !hd_launch_init(&planner->pulled, program->most_tiles) ||
-        !hd_launch_init(&planner->woken, program->most_tiles) || !describe_nodes(planner) ||
-        !hd_survey(planner))
+        !hd_launch_init(&planner->woken, program->most_tiles) || !describe_nodes(planner))
+        return hd_out_of_memory(planner->error);
+    if (!hd_can_be_surveyed(planner))
+        return false;
+    if (!hd_survey(planner))
         return hd_out_of_memory(planner->error);
     if (planner->style.recovery)
         hd_resume(planner);

@@ -223,6 +223,8 @@ static inline bool hd_suits_gpus(const hd_planner *planner, const hd_stage *stag
 
 /* budget.c */
 
+/* Refuses a program whose survey alone would take too long or too much memory. */
+bool hd_can_be_surveyed(hd_planner *planner);
 /* After the survey. */
 bool hd_budget(hd_planner *planner);
 bool hd_must_hold(const hd_planner *planner, uint32_t chain);

@@ -113,6 +113,9 @@ bool hd_survey(hd_planner *planner)
 {
     if (!scale_estimates(planner))
         return false;
+    /* A checkpoint looks at every tile, also those that no chain writes. */
+    for (size_t id = 0; planner->style.recovery && id < planner->program->tile_bytes.count; id++)
+        planner->tiles[id].copies.node = HD_NONE;
     uint32_t chain = planner->program->chain_count;
     for (uint32_t s = (uint32_t)planner->program->stages.count; s-- > 0;) {
         const hd_stage *stage = &planner->program->stages.items[s];

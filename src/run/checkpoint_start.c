@@ -164,21 +164,38 @@ static void sweep(const hd_checkpoint *checkpoint, size_t kept_count)
     free(kept);
 }
 
+/* In a folder such as /tmp, checkpoints would seem to work until the first was needed. */
+static bool is_shared(const hd_checkpoint *checkpoint, hd_machine *machine, hd_error *error)
+{
+    if (machine->size == 1)
+        return true;
+    const double now = hd_now();
+    uint32_t token = (uint32_t)hd_hash(0, &now, sizeof now);
+    hd_machine_broadcast(machine, &token, sizeof token);
+    const bool is_root = machine->rank == 0;
+    return hd_machine_agree(machine, !is_root || hd_vault_probe(&checkpoint->vault, token, error),
+                            error) &&
+           hd_machine_agree(machine, is_root || hd_vault_probe(&checkpoint->vault, token, error),
+                            error);
+}
+
 bool hd_checkpoint_join(hd_checkpoint *checkpoint, hd_worker *worker, hd_program *program,
                         hd_error *error)
 {
     hd_machine *machine = worker->crew->machine;
     checkpoint->worker = worker;
+    program->keepers.ignores_usr1 = true;
     if (!hd_machine_agree(machine, match_program(checkpoint, program, error), error))
         return false;
     const bool ok = list_tiles(checkpoint, program, error) && verify_tiles(checkpoint, error) &&
                     (hd_add_checkpoint_stages(checkpoint, program) || hd_out_of_memory(error));
     checkpoint->is_ours = hd_machine_agree(machine, ok, error);
+    const bool is_usable = checkpoint->is_ours && is_shared(checkpoint, machine, error);
     /* A killed run leaves files of the checkpoint that it was making. */
     if (checkpoint->is_ours && machine->rank == 0)
         sweep(checkpoint, checkpoint->manifest.head.batch_count);
     checkpoint->cut_s = hd_now();
-    return checkpoint->is_ours;
+    return is_usable;
 }
 
 void hd_checkpoint_close(hd_checkpoint *checkpoint, bool has_finished)

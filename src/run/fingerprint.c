@@ -53,6 +53,21 @@ bool hd_hash_inputs(hd_machine *machine, const hd_graph *graph, uint64_t *hash, 
     return ok;
 }
 
+uint64_t hd_hash_held_values(const hd_graph *graph, uint64_t hash)
+{
+    for (size_t i = 0; i < graph->kernels.count; i++) {
+        const hd_source *source = graph->kernels.items[i].source;
+        if (!source || source->spread || !source->in_memory || !source->lend)
+            continue;
+        const hd_view whole = hd_view_dense(NULL, source->dtype, &source->shape);
+        const size_t bytes = (size_t)hd_shape_size(&source->shape) * hd_dtype_size(source->dtype);
+        const void *values = bytes ? source->lend(source, &whole) : NULL;
+        if (values)
+            hash = XXH3_64bits_withSeed(values, bytes, hash);
+    }
+    return hash;
+}
+
 static uint64_t hash_tiles(uint64_t hash, const hd_program *program, const hd_tile *tiles,
                            uint32_t count)
 {

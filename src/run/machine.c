@@ -6,6 +6,24 @@
 #include "run/engine.h"
 #include "run/gpu_loader.h"
 
+/* The first exchange, and the only one that every version must keep as it is. */
+static bool compare_versions(hd_machine *machine, hd_error *error)
+{
+    const char own[32] = PACKAGE_VERSION;
+    char(*all)[sizeof own] = calloc(machine->size, sizeof own);
+    if (!all)
+        hd_channel_abort(machine->channel, "out of memory");
+    hd_machine_gather(machine, own, sizeof own, all);
+    uint32_t rank = 1;
+    while (rank < machine->size && memcmp(all[rank], all[0], sizeof own) == 0)
+        rank++;
+    const bool same = rank == machine->size ||
+                      hd_invalid(error, "rank %u runs heddle %.31s, but rank 0 runs heddle %.31s",
+                                 rank, all[rank], all[0]);
+    free(all);
+    return same;
+}
+
 bool hd_machine_connect(hd_machine *machine, int communicator, hd_error *error)
 {
     if (machine->size > 0)
@@ -16,7 +34,7 @@ bool hd_machine_connect(hd_machine *machine, int communicator, hd_error *error)
         return false;
     machine->rank = machine->channel ? hd_channel_rank(machine->channel) : 0;
     machine->size = machine->channel ? hd_channel_size(machine->channel) : 1;
-    return true;
+    return machine->size == 1 || compare_versions(machine, error);
 }
 
 void hd_machine_gather(hd_machine *machine, const void *mine, size_t bytes, void *all)

@@ -3,10 +3,14 @@
 #include <stdlib.h>
 
 #include "base/pages.h"
+#include "io/files.h"
 
 static bool open_here(const hd_graph *graph, uint32_t rank, uint64_t token, bool is_trial,
                       hd_error *error)
 {
+    if (rank == 0 && !is_trial &&
+        !hd_files_sweep(graph->outputs.items, graph->outputs.count, error))
+        return false;
     for (size_t i = 0; i < graph->outputs.count; i++) {
         const hd_output *output = &graph->outputs.items[i];
         const hd_array *array = &graph->arrays.items[output->array];

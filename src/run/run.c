@@ -9,7 +9,9 @@
 #include "graph/check.h"
 #include "ops/spectral.h"
 #include "ops/tiler.h"
+#include "plan/glance.h"
 #include "run/devices.h"
+#include "run/fingerprint.h"
 #include "run/outputs.h"
 #include "run/spreads.h"
 
@@ -64,16 +66,15 @@ static bool compare_ranks(hd_run *run, const hd_run_request *request, uint64_t *
     if (run->has_plan && settings != hd_settings_hash(&run->planned_with))
         hd_run_forget_plan(run);
     if (!run->has_plan && run->machine->size > 1)
-        run->hash = hd_hash(hd_graph_hash(request->graph) + request->keep_plan, PACKAGE_VERSION,
-                            sizeof PACKAGE_VERSION);
+        run->hash =
+            hd_hash_held_values(request->graph, hd_graph_hash(request->graph) + request->keep_plan);
     const double seed[] = {hd_now(), getpid()};
     const identity own = {run->hash, settings, run->has_plan, hd_hash(0, seed, sizeof seed)};
     identity first = own;
     hd_machine_broadcast(run->machine, &first, sizeof first);
     *token = first.token;
     if (own.graph != first.graph || own.has_plan != first.has_plan)
-        return hd_invalid(error, "its job, its inputs' shapes or its version of heddle differ "
-                                 "from rank 0's");
+        return hd_invalid(error, "its job, its params or its inputs differ from rank 0's");
     return own.settings == first.settings ||
            hd_invalid(error, "its settings, other than threads and memory, differ from rank 0's");
 }
@@ -112,7 +113,10 @@ static bool prepare_machine(hd_run *run, const hd_run_request *request, hd_setup
 static bool plan(hd_run *run, const hd_run_request *request, const hd_setup *setup, hd_error *error)
 {
     hd_worker *worker = &run->flow.worker;
-    const bool tiled = hd_tile_graph(request->graph, request->order, setup, &run->program, error);
+    const bool resumes = run->checkpoint && run->checkpoint->manifest.head.generation > 0;
+    const bool tiled =
+        (resumes || hd_glance(request->graph, request->order, setup, run->machine->nodes, error)) &&
+        hd_tile_graph(request->graph, request->order, setup, &run->program, error);
     if (!(run->checkpoint ? hd_machine_agree(run->machine, tiled, error) : tiled))
         return false;
     worker->program = &run->program;

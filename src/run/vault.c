@@ -157,6 +157,21 @@ bool hd_vault_list(hd_vault *vault, uint32_t batch, uint32_t rank, hd_error *err
     return ok || is_damaged(vault, batch, rank, error);
 }
 
+bool hd_vault_probe(const hd_vault *vault, uint32_t token, hd_error *error)
+{
+    enum { UNUSED_BATCH = 1 };
+    const int file = open(path_of(vault, UNUSED_BATCH, token).text,
+                          O_WRONLY | O_CLOEXEC | (vault->rank == 0 ? O_CREAT : 0), 0666);
+    if (file < 0 && vault->rank > 0)
+        return hd_invalid(error,
+                          "its %s is not the one that rank 0 sees; all nodes must share the folder",
+                          vault->folder);
+    if (file < 0)
+        return hd_fail(error, "cannot keep checkpoints in %s: %s", vault->folder, strerror(errno));
+    close(file);
+    return true;
+}
+
 /* The batch of a file that is named exactly as one of this job's, or else 0. */
 static uint32_t batch_named(const hd_vault *vault, const char *name)
 {

@@ -50,6 +50,9 @@ bool hd_vault_restore(const hd_vault *vault, uint32_t tile, void *data, hd_error
 /* Notes the tiles of a sealed file in `saved`, over those of earlier batches. */
 bool hd_vault_list(hd_vault *vault, uint32_t batch, uint32_t rank, hd_error *error);
 
+/* Rank 0 makes an empty file that a sweep removes, and the other ranks look for it. */
+bool hd_vault_probe(const hd_vault *vault, uint32_t token, hd_error *error);
+
 /* Removes this job's files, but for those of `kept` batches and of batches from `first_kept` on. */
 void hd_vault_sweep(const hd_vault *vault, const uint32_t *kept, size_t count, uint32_t first_kept);
 
