@@ -15,8 +15,12 @@ static bool read_memory(hd_source *source, const hd_view *box, hd_error *error)
     return true;
 }
 
-const void *hd_packed_within(const hd_view *whole, const hd_view *box)
+void *hd_spread_packed(const hd_spread *spread, const hd_view *box)
 {
+    const hd_view *whole = &spread->local;
+    if (spread->has_descriptor || hd_spread_places(spread) > 1 || spread->triangle != HEDDLE_WHOLE ||
+        whole->dtype != box->dtype || whole->shape.ndim != box->shape.ndim)
+        return NULL;
     for (int axis = 0; axis < box->shape.ndim; axis++)
         if (box->shape.dim[axis] > 1 && box->stride[axis] != whole->stride[axis])
             return NULL;
@@ -25,7 +29,7 @@ const void *hd_packed_within(const hd_view *whole, const hd_view *box)
 
 static const void *lend_memory(const hd_source *source, const hd_view *box)
 {
-    return hd_packed_within(&((const memory_source *)source)->spread.local, box);
+    return hd_spread_packed(&((const memory_source *)source)->spread, box);
 }
 
 static void destroy_source(hd_source *source)

@@ -73,7 +73,8 @@ hd_sink *hd_memory_sink(void *data, size_t bytes);
 hd_source *hd_spread_source(const hd_spread *spread, const hd_shape *shape);
 hd_sink *hd_spread_sink(const hd_spread *spread, const hd_shape *shape);
 
-/* Where the box's values lie packed row-major within `whole`, or NULL if they do not. */
-const void *hd_packed_within(const hd_view *whole, const hd_view *box);
+/* Where the box's values lie packed row-major, on a rank that holds the whole array in that dtype.
+ * NULL if they do not. */
+void *hd_spread_packed(const hd_spread *spread, const hd_view *box);
 
 #endif

@@ -59,6 +59,12 @@ hd_extents hd_long_runs(const hd_lowering *lowering, const hd_shape *shape);
 /* The tiles for a result that could have any: the wish, or long runs if it is only stored. */
 hd_extents hd_free_extents(const hd_lowering *lowering);
 
+/* Whether the array is an input that lies in memory, and whose long runs so cost nothing. */
+bool hd_is_in_memory(const hd_graph *graph, uint32_t array);
+
+/* For an op that any tiles of its one input suit: wishes for those runs. */
+void hd_need_borrowed_tiles(const hd_lowering *lowering, hd_need *needs);
+
 /* The flags of a stage that need only make those tiles of the result that are read. */
 static inline uint32_t hd_on_demand(const hd_lowering *lowering)
 {

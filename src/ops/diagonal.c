@@ -10,7 +10,7 @@ typedef struct diagonal_stage {
     hd_grid addend; /* the matrix that add_diag starts from; no layout for diag */
 } diagonal_stage;
 
-/* The matrix has square tiles as long as the vector's, so a stretch lies in one or two of them. */
+/* No side of the matrix's tiles is shorter than the vector's, so a stretch lies in at most three. */
 static void take_rule(const void *params, uint32_t chain, uint32_t step, hd_launch *launch)
 {
     (void)step;
@@ -85,6 +85,8 @@ static void need_diag_tiles(const hd_lowering *lowering, hd_need *needs)
     const bool takes = hd_lowered_input(lowering, 0)->shape.ndim == 2;
     *needs = hd_need_tiles(lowering, takes ? lowering->tile : hd_free_extents(lowering).of[0],
                            lowering->tile);
+    if (takes)
+        hd_need_borrowed_tiles(lowering, needs);
 }
 
 static bool lower_diag(const hd_lowering *lowering)
@@ -94,11 +96,12 @@ static bool lower_diag(const hd_lowering *lowering)
         {.diagonal = lowering->kernel->values[0].integer}, input, .matrix = input};
     if (input.layout->shape.ndim == 1)
         return put_diagonal(lowering, stage);
-    if (!hd_new_result(lowering, &(hd_extents){{lowering->tile}}))
+    const int64_t *extent = input.layout->extent.of;
+    if (!hd_new_result(lowering, &(hd_extents){{HD_MIN(extent[0], extent[1])}}))
         return false;
     stage.vector = lowering->results[0];
     return HD_ADD_STAGE(lowering, stage, .rule = take_rule,
-                        .chains = stage.vector.layout->tile_count, .most_tiles = 2,
+                        .chains = stage.vector.layout->tile_count, .most_tiles = 3,
                         .flags = hd_on_demand(lowering));
 }
 

@@ -1,4 +1,5 @@
 /* The ops on matching elements, with broadcasting. Each is a few steps of a recipe. */
+#include "ops/copy.h"
 #include "ops/family.h"
 #include "ops/fusion.h"
 #include "ops/lowering.h"
@@ -35,15 +36,34 @@ static bool infer_where(const hd_graph *graph, const hd_kernel *kernel, hd_array
     return ok;
 }
 
+/* A pass from the caller's memory to an output takes long runs, where enough of those remain. */
+static hd_extents result_extents(const hd_lowering *lowering)
+{
+    enum { ENOUGH_RUNS = 16 };
+    const hd_group *group = lowering->group;
+    bool is_direct = !lowering->is_operand;
+    for (uint32_t i = 0; is_direct && i < group->input_count; i++)
+        is_direct = hd_is_in_memory(lowering->graph, group->inputs[i]);
+    if (!is_direct)
+        return lowering->wish;
+    const hd_extents runs = hd_long_runs(lowering, group->shape);
+    int64_t count = 1;
+    for (int axis = 0; axis < group->shape->ndim; axis++)
+        count *= hd_ceil_div(group->shape->dim[axis], runs.of[axis]);
+    return count >= ENOUGH_RUNS ? runs : lowering->wish;
+}
+
 static void need_result_tiling(const hd_lowering *lowering, hd_need *needs)
 {
-    hd_need_group(lowering, &lowering->wish, needs);
+    const hd_extents extents = result_extents(lowering);
+    hd_need_group(lowering, &extents, needs);
 }
 
 static bool lower_group(const hd_lowering *lowering)
 {
     hd_recipe recipe;
-    const hd_mapping mapping = hd_group_mapping(lowering, &lowering->wish, &recipe);
+    const hd_extents extents = result_extents(lowering);
+    const hd_mapping mapping = hd_group_mapping(lowering, &extents, &recipe);
     hd_grid values;
     return hd_map(lowering, &mapping, &values) && hd_deliver_result(lowering, values);
 }

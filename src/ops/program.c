@@ -27,3 +27,18 @@ void hd_launch_clear(hd_launch *launch)
     free(launch->reads);
     *launch = (hd_launch){0};
 }
+
+void *hd_launch_destination(const hd_stage *stage, const hd_launch *launch, uint32_t rank)
+{
+    const hd_outlet *outlet = stage->outlet;
+    /* The bits that BLAS gives may depend on how its memory is aligned. */
+    if (!outlet || launch->write_count != 1 ||
+        !(launch->routine->streams || stage->flags & HD_STAGE_SOURCE) ||
+        !(outlet->spread->everywhere || hd_spread_rank(outlet->spread, 0) == rank))
+        return NULL;
+    const uint32_t index = launch->writes[0].id - outlet->grid.first_tile;
+    if (index >= outlet->grid.layout->tile_count)
+        return NULL;
+    const hd_view box = hd_tile_view(hd_tile_of(outlet->grid, index));
+    return hd_spread_packed(outlet->spread, &box);
+}

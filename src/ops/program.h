@@ -9,10 +9,17 @@
 
 enum { HD_MAX_TILES = 1 << 26 };
 
+/* An output's tiles, and the program's memory that they are bound for. */
+typedef struct hd_outlet {
+    hd_grid grid;
+    const hd_spread *spread;
+} hd_outlet;
+
 typedef struct hd_stage {
     hd_rule *rule;
     const void *params;
     const hd_epilogue *epilogue; /* or NULL */
+    const hd_outlet *outlet;     /* that it may write tiles of, or NULL */
     const hd_tile *gates;        /* the first step of each chain also waits for these */
     uint32_t gate_count;
     uint32_t kernel;
@@ -69,6 +76,9 @@ static inline void hd_stage_describe(const hd_stage *stage, uint32_t chain, uint
     for (uint32_t i = 0; step == 0 && i < stage->gate_count; i++)
         hd_launch_wait(launch, stage->gates[i]);
 }
+
+/* Where on `rank` the launch may write its tile so that storing it has nothing to copy, or NULL. */
+void *hd_launch_destination(const hd_stage *stage, const hd_launch *launch, uint32_t rank);
 
 /* How many of the launch's reads the routine is given. */
 static inline uint32_t hd_launch_input_count(const hd_launch *launch)

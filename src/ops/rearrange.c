@@ -29,6 +29,19 @@ hd_extents hd_free_extents(const hd_lowering *lowering)
                                 : hd_long_runs(lowering, &hd_lowered_result(lowering)->shape);
 }
 
+bool hd_is_in_memory(const hd_graph *graph, uint32_t array)
+{
+    const hd_source *source = graph->kernels.items[graph->arrays.items[array].kernel].source;
+    return source && source->in_memory;
+}
+
+void hd_need_borrowed_tiles(const hd_lowering *lowering, hd_need *needs)
+{
+    const hd_array *input = hd_lowered_input(lowering, 0);
+    if (hd_is_in_memory(lowering->graph, lowering->kernel->inputs[0]))
+        *needs = (hd_need){true, hd_long_runs(lowering, &input->shape), input->dtype};
+}
+
 static bool gather_result(const hd_lowering *lowering, hd_extents extents, hd_copy_params map,
                           bool is_unmoved)
 {
@@ -119,15 +132,6 @@ static bool infer_transpose(const hd_graph *graph, const hd_kernel *kernel, hd_a
     return true;
 }
 
-/* Any tiles will do, but those that are borrowed from the caller cost nothing. */
-static void need_borrowed_tiles(const hd_lowering *lowering, hd_need *needs)
-{
-    const hd_array *input = hd_lowered_input(lowering, 0);
-    const hd_source *source = lowering->graph->kernels.items[input->kernel].source;
-    if (source && source->in_memory)
-        *needs = (hd_need){true, hd_long_runs(lowering, &input->shape), input->dtype};
-}
-
 /* Where the last axis moves, only square tiles have rows of some length on both sides. */
 static hd_extents turned_extents(const hd_lowering *lowering, const window *turned)
 {
@@ -146,7 +150,7 @@ static void need_turned_wish(const hd_lowering *lowering, hd_need *needs)
         needs->extents.of[turned.map.axes[axis].from] = extents.of[axis];
     const int last = turned.shape.ndim - 1;
     if (last >= 0 && turned.map.axes[last].from == last)
-        need_borrowed_tiles(lowering, needs);
+        hd_need_borrowed_tiles(lowering, needs);
 }
 
 static bool lower_transpose(const hd_lowering *lowering)
@@ -242,7 +246,7 @@ static bool lower_slice(const hd_lowering *lowering)
 const hd_op hd_slice_op = {
     .signature = {"slice", "A", "A[start:stop:step] along each axis, by Python's rules", 1, 1,
                   HD_ATTRIBUTES(slice_attributes), .infer = infer_slice},
-    .needs = need_borrowed_tiles,
+    .needs = hd_need_borrowed_tiles,
     .lower = lower_slice,
     .takes_narrow = true,
 };

@@ -90,10 +90,7 @@ static bool assemble(const hd_call *call, hd_error *error)
 static const void *lend(const hd_call *call)
 {
     const conversion *c = call->params;
-    const hd_spread *spread = c->spread;
-    const bool is_plain = !spread->has_descriptor && spread->triangle == HEDDLE_WHOLE &&
-                          !c->parts.layout && !c->receipts.layout;
-    return is_plain ? hd_packed_within(&spread->local, call->out) : NULL;
+    return c->parts.layout || c->receipts.layout ? NULL : hd_spread_packed(c->spread, call->out);
 }
 
 static bool split(const hd_call *call, hd_error *error)
@@ -112,7 +109,9 @@ static bool unpack(const hd_call *call, hd_error *error)
 {
     (void)error;
     const conversion *c = call->params;
-    if (call->in_count > 0) {
+    /* A tile may have been written where it belongs. */
+    if (call->in_count > 0 &&
+        (c->parts.layout || call->in->data != hd_spread_packed(c->spread, call->in))) {
         const piece p = piece_at(c, call->flags);
         copy_piece(c, &p, own_part(c, call->out),
                    c->pieces.layout ? packed(c, &p, call->in) : (hd_spread_side){*call->in, false});

@@ -20,7 +20,8 @@ typedef struct array_notes {
     bool is_read, is_operand;
     /* On a kernel's first result: */
     bool is_awaited;
-    uint8_t priority; /* with what it inherits */
+    uint8_t priority;   /* with what it inherits */
+    uint32_t end_stage; /* the one after its last */
 } array_notes;
 
 typedef struct pass {
@@ -240,6 +241,7 @@ static bool lower(pass *p, uint32_t index)
          hd_round_results(&p->lowering, p->stored);
     p->tiler.gates.count = p->tiler.after_gates = 0;
     p->tiler.guard = HD_NONE;
+    p->notes[kernel->first_result].end_stage = (uint32_t)p->tiler.program->stages.count;
     return ok;
 }
 
@@ -259,6 +261,24 @@ static bool lower_in_turn(pass *p, uint32_t index)
     return lower(p, index);
 }
 
+/* Lets the kernel's last stage write straight to the program's memory, unless that holds an input
+ * too, or others would go on reading it there. */
+static bool offer_outlet(pass *p, const hd_output *output, uint32_t end_stage)
+{
+    const hd_outlet outlet = {p->grids[output->array], output->sink->spread};
+    if (!outlet.spread || outlet.spread->is_shared || p->notes[output->array].is_operand ||
+        outlet.grid.layout->tile_count == 1 || end_stage == 0)
+        return true;
+    hd_stage *last = &p->tiler.program->stages.items[end_stage - 1];
+    if (last->flags & (HD_STAGE_KEPT | HD_STAGE_GANG))
+        return true;
+    hd_outlet *kept = hd_lowering_alloc(&p->lowering, sizeof *kept);
+    if (kept)
+        *kept = outlet;
+    last->outlet = kept;
+    return kept != NULL;
+}
+
 static bool store_outputs(pass *p, hd_grid *receipts)
 {
     const hd_graph *graph = p->lowering.graph;
@@ -267,7 +287,8 @@ static bool store_outputs(pass *p, hd_grid *receipts)
         const hd_kernel *maker = &graph->kernels.items[graph->arrays.items[output->array].kernel];
         array_notes *notes = &p->notes[maker->first_result];
         start_stages_of(p, maker);
-        if (!hd_store(&p->lowering, p->grids[output->array], output->sink,
+        if (!offer_outlet(p, output, notes->end_stage) ||
+            !hd_store(&p->lowering, p->grids[output->array], output->sink,
                       notes->is_awaited ? &receipts[i] : NULL))
             return false;
     }

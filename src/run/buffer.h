@@ -14,7 +14,7 @@ typedef struct hd_buffer {
     /* What compute threads touch has a cache line of its own. */
     _Alignas(HD_CACHE_LINE) hd_block block;
     uint32_t numa;
-    bool borrowed;              /* its host memory is the program's, and only to be read */
+    bool borrowed;              /* its host memory is the program's: no other tile may take it */
     bool spoiled;               /* a failure has left it without its value */
     _Alignas(8) char small[24]; /* the memory of a tiny tile */
 

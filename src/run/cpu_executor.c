@@ -36,6 +36,12 @@ static void take_over(const hd_machine *machine, hd_buffer *heir, hd_buffer *don
     donor->block.host = NULL;
 }
 
+static void point_at(hd_block *block, const void *borrowed)
+{
+    block->host = (void *)borrowed;
+    hd_buffer_of(block)->borrowed = true;
+}
+
 static bool bind_tiles(hd_cpu_executor *cpu, hd_work *work, hd_error *error)
 {
     hd_call *call = &work->call;
@@ -44,7 +50,9 @@ static bool bind_tiles(hd_cpu_executor *cpu, hd_work *work, hd_error *error)
             return false;
         call->in[i].data = work->in[i]->host;
     }
-    if (work->donor != HD_NONE)
+    if (work->destination && !work->out[0]->host)
+        point_at(work->out[0], work->destination);
+    else if (work->donor != HD_NONE)
         take_over(cpu->machine, hd_buffer_of(work->out[0]), hd_buffer_of(work->in[work->donor]));
     for (uint32_t i = 0; i < call->out_count; i++) {
         if (!hd_fetch(cpu->machine, work->out[i], error))
@@ -76,10 +84,8 @@ static bool borrow(hd_work *work)
     const hd_call *call = &work->call;
     const void *lent =
         call->routine->lend && work->out[0]->bytes ? call->routine->lend(call) : NULL;
-    if (lent) {
-        work->out[0]->host = (void *)lent;
-        hd_buffer_of(work->out[0])->borrowed = true;
-    }
+    if (lent)
+        point_at(work->out[0], lent);
     return lent != NULL;
 }
 

@@ -29,6 +29,7 @@ struct hd_work {
     /* An input that nothing else will read, as large as the first output, which may take over its
      * memory. Or HD_NONE. */
     uint32_t donor;
+    void *destination; /* the program's memory, where the CPU writes a fresh output; or NULL */
     uint64_t scratch_bytes;
     bool is_gang;   /* the routine is called even if its tiles could not be had */
     int priority;   /* an hd_priority: higher goes first */
