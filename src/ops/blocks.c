@@ -119,6 +119,22 @@ void hd_evaluator_init(hd_evaluator *evaluator, const hd_sweep *sweep)
                        hd_load(sweep->single, sweep->in[i].data, 0), count);
 }
 
+/* Memory would be idle while a block's later steps work in the cache. So each step fetches its
+ * share of a later block, of the inputs that are read where they lie. Unless it is inlined, GCC
+ * drops it for having no effect. */
+HD_FORMULA void fetch_ahead(const hd_evaluator *evaluator, int step)
+{
+    enum { LINES = HD_BLOCK_BYTES / HD_CACHE_LINE, AHEAD_BYTES = 2 * HD_BLOCK_BYTES };
+    const hd_sweep *sweep = evaluator->sweep;
+    const int steps = HD_MAX(sweep->recipe.step_count, 1);
+    const int first = LINES * step / steps, end = LINES * (step + 1) / steps;
+    for (uint32_t i = 0; i < sweep->in_count; i++)
+        if (evaluator->values[i] != &evaluator->room[i])
+            for (int64_t line = first; line < end; line++)
+                __builtin_prefetch(
+                    (const char *)evaluator->values[i] + AHEAD_BYTES + line * HD_CACHE_LINE);
+}
+
 const void *hd_evaluate(hd_evaluator *evaluator, int64_t start, int64_t count, void *out)
 {
     const hd_sweep *sweep = evaluator->sweep;
@@ -128,7 +144,12 @@ const void *hd_evaluate(hd_evaluator *evaluator, int64_t start, int64_t count, v
         if (!is_scalar(&sweep->in[i]))
             values[i] =
                 gather(sweep->single, &sweep->in[i], start, count, evaluator->room[i].bytes);
+    const bool is_long = evaluator->size > 4 * evaluator->block;
+    if (is_long && recipe->step_count == 0)
+        fetch_ahead(evaluator, 0);
     for (int s = 0; s < recipe->step_count; s++) {
+        if (is_long)
+            fetch_ahead(evaluator, s);
         const hd_step *step = &recipe->steps[s];
         const void *a = values[step->from[0]], *b = values[step->from[1]];
         void *to = out && s + 1 == recipe->step_count ? out : &evaluator->room[HD_FIRST_STEP + s];

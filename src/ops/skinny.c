@@ -1,19 +1,23 @@
 #include "ops/skinny.h"
 
 #include <stdalign.h>
+#include <string.h>
 
 #include "base/numbers.h"
 
 enum {
     /* The longest side that counts as short. */
     SHORT_SIDE = 128,
-    /* A product with a vector is left to gemv above this many elements. */
+    /* A product with a vector is one pass over the matrix above this many elements. */
     TINY_MATRIX = 1024,
     /* A panel of B stays in the first-level cache, and a band of A in the second. */
     PANEL_TERMS = 128,
     PANEL_BYTES = PANEL_TERMS * 256,
     BAND_ROWS = 384,
-    MOST_ROWS = 6
+    MOST_ROWS = 6,
+    /* That pass takes so many rows together, and fetches so far ahead. */
+    ROWS_AT_ONCE = 4,
+    AHEAD_BYTES = 4096
 };
 
 /* Some rows of A times a few vectors' width of B. Strides are in elements. */
@@ -29,9 +33,20 @@ typedef struct panel {
     bool add;
 } panel;
 
+/* y += alpha m x, or alpha x m, for packed vectors and a matrix that is not `transposed`. */
+typedef struct vector_product {
+    hd_matrix m;
+    const void *x;
+    void *y;
+    int64_t ahead_bytes;
+    float alpha;
+    bool from_left;
+} vector_product;
+
 typedef struct kernel {
     void (*multiply)(const panel *p);
     void (*pack)(void *to, hd_matrix from, const void *weights);
+    void (*multiply_vector)(const vector_product *p);
     int64_t width;
 } kernel;
 
@@ -54,6 +69,7 @@ typedef struct kernel {
 #define MASK __mmask8
 #define OP(name) _mm512_##name##_pd
 #define FIRST_LANES(count) (MASK)((1U << (count)) - 1)
+#define SUM_LANES(v) OP(reduce_add)(v)
 #include "ops/skinny_block.h"
 
 #define NAMED(name) name##_512_f32
@@ -62,6 +78,7 @@ typedef struct kernel {
 #define MASK __mmask16
 #define OP(name) _mm512_##name##_ps
 #define FIRST_LANES(count) (MASK)((1U << (count)) - 1)
+#define SUM_LANES(v) OP(reduce_add)(v)
 #include "ops/skinny_block.h" /* NOLINT(readability-duplicate-include) */
 
 #undef TARGET
@@ -79,6 +96,7 @@ typedef struct kernel {
 #define MASK __m256i
 #define OP(name) _mm256_##name##_pd
 #define FIRST_LANES(count) ((MASK)((__v4di){0, 1, 2, 3} < (count)))
+#define SUM_LANES(v) (((v)[0] + (v)[2]) + ((v)[1] + (v)[3]))
 #include "ops/skinny_block.h" /* NOLINT(readability-duplicate-include) */
 
 #define NAMED(name) name##_256_f32
@@ -87,6 +105,8 @@ typedef struct kernel {
 #define MASK __m256i
 #define OP(name) _mm256_##name##_ps
 #define FIRST_LANES(count) ((MASK)((__v8si){0, 1, 2, 3, 4, 5, 6, 7} < (int)(count)))
+#define SUM_LANES(v)                                                                               \
+    ((((v)[0] + (v)[4]) + ((v)[2] + (v)[6])) + (((v)[1] + (v)[5]) + ((v)[3] + (v)[7])))
 #include "ops/skinny_block.h" /* NOLINT(readability-duplicate-include) */
 
 static const kernel *kernel_for(heddle_dtype dtype, int most_bits)
@@ -158,12 +178,52 @@ static void multiply_panel(const kernel *with, const hd_skinny_product *product,
     }
 }
 
+/* The same product with c and b as columns. */
+static hd_skinny_product as_columns(hd_skinny_product p)
+{
+    if (p.c.columns == 1)
+        return p;
+    return (hd_skinny_product){hd_transposed(p.c), hd_transposed(p.b), hd_transposed(p.a),
+                               .alpha = p.alpha, .add = p.add};
+}
+
+static bool is_packed(hd_matrix column)
+{
+    return column.transposed || column.stride == 1 || column.rows == 1;
+}
+
+static bool is_one_pass(const hd_skinny_product *product)
+{
+    const hd_skinny_product p = as_columns(*product);
+    return p.c.columns == 1 && p.a.rows * p.a.columns > TINY_MATRIX && is_packed(p.c) &&
+           is_packed(p.b) && !product->weights && product->repeats == 0;
+}
+
+static void multiply_in_one_pass(const kernel *with, const hd_skinny_product *product)
+{
+    hd_skinny_product p = as_columns(*product);
+    if (p.a.rows == 1 && is_packed(hd_transposed(p.a)))
+        p.a.transposed = false;
+    const hd_matrix m = hd_transposed_if(p.a.transposed, p.a);
+    const int64_t size = (int64_t)hd_dtype_size(m.dtype), group = ROWS_AT_ONCE * m.stride * size;
+    if (!p.add)
+        memset(p.c.data, 0, (size_t)(p.c.rows * size));
+    /* Short rows are fetched whole groups ahead, and long ones along themselves. */
+    const int64_t ahead = m.columns * size > AHEAD_BYTES ? AHEAD_BYTES / 2
+                                                         : hd_ceil_div(AHEAD_BYTES, group) * group;
+    with->multiply_vector(&(vector_product){m, p.b.data, p.c.data, ahead, p.alpha, p.a.transposed});
+}
+
 bool hd_multiply_skinny_with(const hd_skinny_product *product, int most_bits)
 {
     const int64_t rows = product->c.rows, terms = product->a.columns, columns = product->c.columns;
     const kernel *with = kernel_for(product->c.dtype, most_bits);
     if (!with)
         return false;
+    if (is_one_pass(product)) {
+        multiply_in_one_pass(with, product);
+        return true;
+    }
     for (int64_t row = 0; row < rows; row += BAND_ROWS)
         for (int64_t term = 0; term < terms; term += PANEL_TERMS)
             for (int64_t column = 0; column < columns; column += with->width)
@@ -176,7 +236,7 @@ static bool is_skinny(const hd_skinny_product *product)
 {
     const int64_t rows = product->c.rows, terms = product->a.columns, columns = product->c.columns;
     if (rows == 1 || columns == 1)
-        return rows * terms * columns <= TINY_MATRIX;
+        return rows * terms * columns <= TINY_MATRIX || is_one_pass(product);
     return HD_MIN(HD_MIN(rows, columns), terms) <= SHORT_SIDE;
 }
 

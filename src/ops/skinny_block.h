@@ -1,7 +1,8 @@
 /* The innermost loops of skinny.c, which includes this once for each vector width and dtype.
  *
  * It defines NAMED(name), TARGET, REAL, VECTOR, MASK and MOST_VECTORS, and the operations
- * OP(intrinsic), FIRST_LANES(count), LOAD_PART(from, mask) and STORE_PART(to, mask, value). */
+ * OP(intrinsic), FIRST_LANES(count), SUM_LANES(vector), LOAD_PART(from, mask) and
+ * STORE_PART(to, mask, value). */
 #define LANES ((int64_t)(sizeof(VECTOR) / sizeof(REAL)))
 
 /* The sums of `rows` × `vectors` stay in registers. Only the last vector can be `partial`. */
@@ -96,7 +97,78 @@ TARGET static void NAMED(pack)(void *to, hd_matrix from, const void *weights)
     }
 }
 
-static const kernel NAMED(kernel) = {NAMED(multiply), NAMED(pack), MOST_VECTORS *LANES};
+/* Up to a vector of a row, which also fetches what a later call reads. */
+TARGET HD_FORMULA VECTOR NAMED(stream)(const REAL *from, int64_t ahead_bytes, int64_t count)
+{
+    __builtin_prefetch((const char *)from + ahead_bytes);
+    return count >= LANES ? OP(loadu)(from) : LOAD_PART(from, FIRST_LANES(count));
+}
+
+/* y += alpha m x, for `rows` rows. Each has `ways` sums, which hide the latency of adding. */
+TARGET HD_FORMULA void NAMED(dots)(const vector_product *p, int64_t first, int rows, int ways)
+{
+    const int64_t stride = p->m.stride, length = p->m.columns, ahead = p->ahead_bytes;
+    const REAL *m = (const REAL *)p->m.data + first * stride, *x = p->x;
+    VECTOR sums[ROWS_AT_ONCE];
+    UNROLLED (i, ROWS_AT_ONCE)
+        sums[i] = OP(setzero)();
+    int64_t at = 0;
+    for (; at + ways * LANES <= length; at += ways * LANES)
+        UNROLLED (way, ways) {
+            const int64_t column = at + way * LANES;
+            const VECTOR factor =
+                rows == 1 ? NAMED(stream)(x + column, ahead, LANES) : OP(loadu)(x + column);
+            UNROLLED (row, rows)
+                sums[row + way] = OP(fmadd)(NAMED(stream)(m + row * stride + column, ahead, LANES),
+                                            factor, sums[row + way]);
+        }
+    for (; at < length; at += LANES)
+        UNROLLED (row, rows)
+            sums[row] = OP(fmadd)(NAMED(stream)(m + row * stride + at, ahead, length - at),
+                                  NAMED(stream)(x + at, 0, length - at), sums[row]);
+    UNROLLED (way, ways - 1)
+        sums[0] = OP(add)(sums[0], sums[way + 1]);
+    UNROLLED (row, rows)
+        ((REAL *)p->y)[first + row] += p->alpha * SUM_LANES(sums[row]);
+}
+
+/* y += alpha x m, for `rows` rows. */
+TARGET HD_FORMULA void NAMED(add_rows)(const vector_product *p, int64_t first, int rows)
+{
+    const int64_t stride = p->m.stride, length = p->m.columns, ahead = p->ahead_bytes;
+    const REAL *m = (const REAL *)p->m.data + first * stride;
+    REAL *y = p->y;
+    VECTOR factors[ROWS_AT_ONCE];
+    UNROLLED (row, rows)
+        factors[row] = OP(set1)(p->alpha * ((const REAL *)p->x)[first + row]);
+    int64_t at = 0;
+    for (; at + LANES <= length; at += LANES) {
+        VECTOR sum = OP(loadu)(y + at);
+        UNROLLED (row, rows)
+            sum = OP(fmadd)(factors[row], NAMED(stream)(m + row * stride + at, ahead, LANES), sum);
+        OP(storeu)(y + at, sum);
+    }
+    if (at == length)
+        return;
+    const MASK mask = FIRST_LANES(length - at);
+    VECTOR sum = LOAD_PART(y + at, mask);
+    UNROLLED (row, rows)
+        sum = OP(fmadd)(factors[row], LOAD_PART(m + row * stride + at, mask), sum);
+    STORE_PART(y + at, mask, sum);
+}
+
+TARGET static void NAMED(multiply_vector)(const vector_product *p)
+{
+    int64_t first = 0;
+    for (; first + ROWS_AT_ONCE <= p->m.rows; first += ROWS_AT_ONCE)
+        p->from_left ? NAMED(add_rows)(p, first, ROWS_AT_ONCE)
+                     : NAMED(dots)(p, first, ROWS_AT_ONCE, 1);
+    for (; first < p->m.rows; first++)
+        p->from_left ? NAMED(add_rows)(p, first, 1) : NAMED(dots)(p, first, 1, ROWS_AT_ONCE);
+}
+
+static const kernel NAMED(kernel) = {NAMED(multiply), NAMED(pack), NAMED(multiply_vector),
+                                     MOST_VECTORS *LANES};
 
 #undef LANES
 #undef NAMED
@@ -105,3 +177,4 @@ static const kernel NAMED(kernel) = {NAMED(multiply), NAMED(pack), MOST_VECTORS 
 #undef MASK
 #undef OP
 #undef FIRST_LANES
+#undef SUM_LANES
