@@ -18,8 +18,9 @@ static bool read_memory(hd_source *source, const hd_view *box, hd_error *error)
 void *hd_spread_packed(const hd_spread *spread, const hd_view *box)
 {
     const hd_view *whole = &spread->local;
-    if (spread->has_descriptor || hd_spread_places(spread) > 1 || spread->triangle != HEDDLE_WHOLE ||
-        whole->dtype != box->dtype || whole->shape.ndim != box->shape.ndim)
+    if (spread->has_descriptor || hd_spread_places(spread) > 1 ||
+        spread->triangle != HEDDLE_WHOLE || whole->dtype != box->dtype ||
+        whole->shape.ndim != box->shape.ndim)
         return NULL;
     for (int axis = 0; axis < box->shape.ndim; axis++)
         if (box->shape.dim[axis] > 1 && box->stride[axis] != whole->stride[axis])

@@ -10,7 +10,8 @@ typedef struct diagonal_stage {
     hd_grid addend; /* the matrix that add_diag starts from; no layout for diag */
 } diagonal_stage;
 
-/* No side of the matrix's tiles is shorter than the vector's, so a stretch lies in at most three. */
+/* No side of the matrix's tiles is shorter than the vector's, so a stretch lies in at most three.
+ */
 static void take_rule(const void *params, uint32_t chain, uint32_t step, hd_launch *launch)
 {
     (void)step;

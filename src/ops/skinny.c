@@ -157,10 +157,13 @@ static void multiply_panel(const kernel *with, const hd_skinny_product *product,
     const void *weights = product->weights ? (const char *)product->weights + term * size : NULL;
     const bool packs = needs_packing(product, p.rows);
     hd_matrix b = hd_submatrix(product->b, term, column, p.terms, p.columns);
-    /* A tall B streams from memory, which would otherwise be idle between the packings. */
-    if (column == 0 && !b.transposed && b.stride == c->columns && term + p.terms < a->columns) {
+    /* A tall B streams from memory, which would otherwise be idle between the packings. What
+     * follows a very tall one there is often the next launch's. */
+    const int64_t later =
+        a->columns >= 4L * PANEL_TERMS ? PANEL_TERMS : a->columns - term - p.terms;
+    if (column == 0 && !b.transposed && b.stride == c->columns && later > 0) {
         p.ahead = hd_matrix_at(b, p.terms, 0);
-        p.ahead_bytes = HD_MIN(PANEL_TERMS, a->columns - term - p.terms) * b.stride * size;
+        p.ahead_bytes = HD_MIN(PANEL_TERMS, later) * b.stride * size;
     }
     p.b_term = packs ? packed.stride : b.stride;
     for (int64_t i = 0; i <= product->repeats; i++) {
@@ -209,8 +212,8 @@ static void multiply_in_one_pass(const kernel *with, const hd_skinny_product *pr
     if (!p.add)
         memset(p.c.data, 0, (size_t)(p.c.rows * size));
     /* Short rows are fetched whole groups ahead, and long ones along themselves. */
-    const int64_t ahead = m.columns * size > AHEAD_BYTES ? AHEAD_BYTES / 2
-                                                         : hd_ceil_div(AHEAD_BYTES, group) * group;
+    const int64_t ahead =
+        m.columns * size > AHEAD_BYTES ? AHEAD_BYTES / 2 : hd_ceil_div(AHEAD_BYTES, group) * group;
     with->multiply_vector(&(vector_product){m, p.b.data, p.c.data, ahead, p.alpha, p.a.transposed});
 }
 

@@ -130,8 +130,7 @@ static void describe(hd_task *task, hd_dispatch *dispatch)
     work->preload = fresh && launch->preload ? launch->reuse : HD_NONE;
     work->donor = fresh ? launch->reuse : HD_NONE;
     if (fresh && stage->outlet)
-        work->destination =
-            hd_launch_destination(stage, launch, task->worker->crew->machine->rank);
+        work->destination = hd_launch_destination(stage, launch, task->worker->crew->machine->rank);
     work->scratch_bytes = launch->scratch_bytes;
     work->priority = stage->priority;
     work->order = task->order;

@@ -289,6 +289,22 @@ START_TEST(single_tiles_come_out_and_go_back)
 }
 END_TEST
 
+START_TEST(diag_takes_any_diagonal_from_the_callers_memory)
+{
+    const tensor a = sample(DTYPE, matrix(23, 70));
+    for (int k = -22; k < 70; k += 7) {
+        const int64_t row = HD_MAX(-k, 0), column = HD_MAX(k, 0);
+        const tensor expected = zeros(DTYPE, vector(HD_MIN(23 - row, 70 - column)));
+        for (int64_t i = 0; i < expected.size; i++)
+            expected.values[i] = *at(a, row + i, column + i);
+        for (int tile = 1; tile < 9; tile += 2) {
+            begin(tile);
+            expect_result(with_number(unary("diag", put(a)), "k", k), expected);
+        }
+    }
+}
+END_TEST
+
 void add_shape_tests(Suite *suite)
 {
     TCase *group = add_group(suite, "shapes");
@@ -301,5 +317,6 @@ void add_shape_tests(Suite *suite)
     add_for_all_dtypes(group, add_diag_adds_a_scalar_or_a_vector);
     add_for_all_dtypes(group, size_counts_elements);
     tcase_add_test(group, what_does_not_fit_is_refused);
+    add_for_dtypes(group, diag_takes_any_diagonal_from_the_callers_memory);
     add_for_dtypes(group, single_tiles_come_out_and_go_back);
 }

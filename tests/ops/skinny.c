@@ -60,7 +60,22 @@ START_TEST(every_block_of_every_width_is_exact)
 }
 END_TEST
 
+START_TEST(a_pass_with_a_vector_is_exact)
+{
+    static const int64_t sides[][2] = {{1, 1103}, {1103, 1}, {7, 611}, {611, 7}, {39, 64}};
+    for (int bits = 256; bits <= 512; bits *= 2)
+        for (size_t i = 0; i < HD_COUNT(sides); i++)
+            for (int variant = 0; variant < 8; variant++) {
+                const int64_t m = sides[i][0], k = sides[i][1];
+                check_product(DTYPE, bits, (const int64_t[]){1, k, m}, variant);
+                check_product(DTYPE, bits, (const int64_t[]){m, k, 1}, variant);
+            }
+}
+END_TEST
+
 void add_skinny_tests(Suite *suite)
 {
-    add_for_dtypes(add_group(suite, "skinny"), every_block_of_every_width_is_exact);
+    TCase *group = add_group(suite, "skinny");
+    add_for_dtypes(group, every_block_of_every_width_is_exact);
+    add_for_dtypes(group, a_pass_with_a_vector_is_exact);
 }
