@@ -94,15 +94,9 @@ static void convert_strided(plane p, heddle_dtype to, heddle_dtype from)
 
 static void copy_plane(plane p, heddle_dtype to, heddle_dtype from)
 {
-    enum { PAGE_BYTES = 4096, ROWS_AHEAD = 2 };
     if (p.columns.to == 1 && p.columns.from == 1 && p.columns.length >= SHORT_ROW)
         for (int64_t row = 0; row < p.rows.length; row++) {
             const plane at = moved_on(p, to, from, row, 0);
-            /* The CPU's own prefetcher is only getting started when such a row ends. */
-            const int64_t size = (int64_t)hd_dtype_size(from), bytes = p.columns.length * size;
-            if (bytes <= PAGE_BYTES && row + ROWS_AHEAD < p.rows.length)
-                for (int64_t line = 0; line < bytes + HD_CACHE_LINE; line += HD_CACHE_LINE)
-                    __builtin_prefetch(at.from + ROWS_AHEAD * p.rows.from * size + line);
             hd_convert(at.to, to, at.from, from, p.columns.length);
         }
     else if (to == from)

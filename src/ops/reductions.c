@@ -1,6 +1,7 @@
 /* sum, mean, max, min and prod, and softmax, which is made of two of them. */
 #include <inttypes.h>
 
+#include "ops/copy.h"
 #include "ops/family.h"
 #include "ops/fusion.h"
 
@@ -66,15 +67,30 @@ static bool infer_extreme(const hd_graph *graph, const hd_kernel *kernel, hd_arr
     return infer_total(graph, kernel, results, error);
 }
 
+/* Square tiles would have to be copied out of the caller's memory, and bands of whole rows need
+ * not. A band must be deep, or the partial results would be nearly as large as the operand. This
+ * looks at the kernel's own operand and not at its group's, so that fusion changes no bit. */
+static hd_extents operand_extents(const hd_lowering *lowering, hd_extents otherwise)
+{
+    enum { LEAST_ROWS = 16 };
+    const hd_shape *shape = &hd_lowered_input(lowering, 0)->shape;
+    const int last = shape->ndim - 1;
+    if (last < 1 || shape->dim[last] <= lowering->tile ||
+        !hd_is_in_memory(lowering->graph, lowering->kernel->inputs[0]))
+        return otherwise;
+    const hd_extents bands = hd_long_runs(lowering, shape);
+    return bands.of[last - 1] >= HD_MIN(LEAST_ROWS, shape->dim[last - 1]) ? bands : otherwise;
+}
+
 static void need_any_tiles(const hd_lowering *lowering, hd_need *needs)
 {
-    const hd_extents extents = hd_group_extents(lowering);
+    const hd_extents extents = operand_extents(lowering, hd_group_extents(lowering));
     hd_need_group(lowering, &extents, needs);
 }
 
 static bool lower_reduction(const hd_lowering *lowering, hd_formula combine, bool average)
 {
-    const hd_extents extents = hd_group_extents(lowering);
+    const hd_extents extents = operand_extents(lowering, hd_group_extents(lowering));
     hd_recipe recipe;
     const hd_mapping mapping = hd_group_mapping(lowering, &extents, &recipe);
     uint32_t axes = 0;
@@ -131,7 +147,7 @@ static bool infer_softmax(const hd_graph *graph, const hd_kernel *kernel, hd_arr
 
 static void need_softmax_tiles(const hd_lowering *lowering, hd_need *needs)
 {
-    needs[0] = (hd_need){.extents = lowering->wish,
+    needs[0] = (hd_need){.extents = operand_extents(lowering, lowering->wish),
                          .dtype = hd_working_dtype(lowering->graph, lowering->kernel)};
 }
 
