@@ -271,6 +271,7 @@ const hd_op hd_xtwx_op = {
     .signature = {"xtwx", "X [, w]", "transpose(X) diag(w) X, for weights of any sign", 1, 2,
                   .infer = infer_xtwx},
     .flops = xtwx_flops,
+    .independent_tiles = true,
     .needs = need_xtwx_tiles,
     .lower = lower_xtwx,
 };

@@ -2,16 +2,31 @@
 
 #include <math.h>
 
+#include "ops/copy.h"
+
+/* A product that streams the caller's memory keeps no tile in the cache, so larger ones only spare
+ * it launches. Gives an edge that leaves each processor some dozens, or 0. */
+static double streaming_edge(const hd_graph *graph, const hd_kernel *kernel, double processors)
+{
+    double elements = 0;
+    for (uint32_t i = 0; hd_op_of(kernel)->independent_tiles && i < kernel->input_count; i++)
+        if (hd_is_in_memory(graph, kernel->inputs[i]))
+            elements = fmax(elements, (double)hd_shape_size(&hd_input(graph, kernel, i)->shape));
+    return fmin(sqrt(elements / (32 * processors)), 512);
+}
+
 /* The heaviest kernel counts as a factorisation, whose critical path leaves processors idle unless
  * each has some dozens of tiles. Without such a path, several are enough. */
 static int64_t default_tile(const hd_graph *graph, double processors, bool on_gpus, double room)
 {
-    double flops = 0;
+    double flops = 0, streaming = 0;
     bool independent = true;
     for (size_t i = 0; i < graph->kernels.count; i++) {
         const hd_kernel *kernel = &graph->kernels.items[i];
         if (hd_op_of(kernel)->flops) {
-            flops = fmax(flops, hd_op_of(kernel)->flops(graph, kernel));
+            const double own = hd_op_of(kernel)->flops(graph, kernel);
+            streaming = own > flops ? streaming_edge(graph, kernel, processors) : streaming;
+            flops = fmax(flops, own);
             independent &= hd_op_of(kernel)->independent_tiles;
         }
     }
@@ -21,7 +36,7 @@ static int64_t default_tile(const hd_graph *graph, double processors, bool on_gp
     const double least = on_gpus ? 1024 : independent || order < 1000 ? 256 : 192;
     const double most = fmax(on_gpus ? 4096 : 1024, fmin(order / 256, 8192));
     const double across = 4.5 * sqrt(processors) + (independent ? 0.5 : 5.5);
-    const double edge = fmin(fmax(order / across, least), most);
+    const double edge = fmin(fmax(order / across, fmax(least, streaming)), most);
     return (int64_t)(fmax(fmin(edge, sqrt(room / sizeof(double))), 64) / 64) * 64;
 }
 
