@@ -77,6 +77,29 @@ START_TEST(any_strides_serve_any_number_of_axes)
 }
 END_TEST
 
+START_TEST(tiles_are_written_in_place_only_where_they_belong)
+{
+    enum { LENGTH = 1000 };
+    const int holder = last_rank();
+    double in[LENGTH], held[LENGTH], shared[LENGTH];
+    heddle_configure(context, "tile", "2");
+    const heddle_array twice =
+        doubled(heddle_input(graph, "x", in, HEDDLE_F64, 1, (int64_t[]){LENGTH}));
+    heddle_output_to(graph, twice,
+                     &(heddle_layout){shared, HEDDLE_F64, 1, {LENGTH}, .rank = HEDDLE_ALL_RANKS});
+    heddle_output_to(graph, twice, &(heddle_layout){held, HEDDLE_F64, 1, {LENGTH}, .rank = holder});
+    heddle_keep_plan(graph, 0, NULL);
+    for (int run = 0; run < 3; run++) {
+        for (int i = 0; i < LENGTH; i++)
+            in[i] = i + run, held[i] = shared[i] = UNTOUCHED;
+        expect_ok(heddle_run(graph));
+        for (int i = 0; i < LENGTH; i++)
+            ck_assert(in[i] == i + run && shared[i] == 2 * in[i] &&
+                      held[i] == (heddle_rank(context) == holder ? shared[i] : UNTOUCHED));
+    }
+}
+END_TEST
+
 START_TEST(a_triangle_stands_for_a_symmetric_matrix)
 {
     const heddle_triangle triangle = (heddle_triangle)_i;
@@ -175,6 +198,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, any_strides_serve_any_number_of_axes);
     tcase_add_loop_test(tests, a_triangle_stands_for_a_symmetric_matrix, HEDDLE_LOWER,
                         HEDDLE_UPPER + 1);
+    tcase_add_test(tests, tiles_are_written_in_place_only_where_they_belong);
     tcase_add_test(tests, an_output_may_overwrite_an_input_run_after_run);
     tcase_add_test(tests, a_bad_layout_is_refused_on_all_ranks);
     return suite;
