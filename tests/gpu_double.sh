@@ -3,10 +3,18 @@
 . "$SOURCE_DIR/tests/cuda_double/lib.sh"
 need_cuda
 
-CUDA_DOUBLE_SEED=1 on_double watched "$BUILD_DIR/tests/test_ops"
-CUDA_DOUBLE_SEED=2 CUDA_DOUBLE_DEVICES=3 on_double watched "$BUILD_DIR/tests/test_ops"
-CUDA_DOUBLE_SEED=3 CUDA_DOUBLE_DEVICES=2 CUDA_DOUBLE_MEMORY=1M \
-    on_double watched "$BUILD_DIR/tests/test_ops"
+# On one core, since guarding the double's memory interrupts every core that the process is on.
+core=$(sed -n 's/^Cpus_allowed_list:.*\b\([0-9]\+\)$/\1/p' /proc/self/status)
+suite=(env HEDDLE_THREADS=2 taskset -c "$core" "$BUILD_DIR/tests/test_ops")
+CUDA_DOUBLE_SEED=1 on_double watched "${suite[@]}"
+CUDA_DOUBLE_SEED=2 CUDA_DOUBLE_DEVICES=2 CUDA_DOUBLE_MEMORY=1M on_double watched "${suite[@]}"
+
+# With threads side by side, for the groups that mix the most routines.
+for group in random systems; do
+    CK_RUN_CASE=$group CUDA_DOUBLE_SEED=3 CUDA_DOUBLE_DEVICES=3 \
+        expect_status 0 on_double watched "$BUILD_DIR/tests/test_ops"
+    grep -q 'Checks: [1-9]' "$STDOUT" || fail "the suite has no group $group"
+done
 
 # Each matrix is twice as large as a GPU's memory, and the solution is all ones.
 cat >job.json <<'END'
