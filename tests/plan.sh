@@ -71,3 +71,12 @@ expect_message "bad.json" 'did you mean "cores"'
 echo '{"nodes": [{"count": 1e9}]}' >bad.json
 expect_status 2 heddle plan dag.json --cluster bad.json
 expect_message '"count"'
+
+# Nodes with no GPU do little to hold up one that has a fast one.
+with_gpu='{"cores": 16, "gpus": 1, "memory": "256G"}'
+echo "{\"nodes\": [$with_gpu]}" >alone.json
+echo "{\"nodes\": [{\"count\": 3, \"cores\": 16, \"memory\": \"256G\"}, $with_gpu]}" >mixed.json
+for cluster in alone mixed; do
+    heddle plan "$SOURCE_DIR/jobs/cholesky.json" --set n=65536 --cluster $cluster.json
+done | awk '/^predicted time/ { s[++n] = $3 } END { exit !(n == 2 && s[2] < 1.4 * s[1]) }' ||
+    fail "the GPU is predicted to wait for other nodes' cores"

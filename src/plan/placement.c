@@ -7,6 +7,9 @@ enum { SCOUTED_NODES = 4, HOLDERS_TRIED = 3, MOST_CANDIDATES = 32 };
 /* What any transfer costs its two ends. */
 #define MESSAGE_SECONDS 0.2e-6
 #define SECONDS_PER_CANDIDATE 10e-6
+/* Far faster GPUs would soon wait for a launch on some other node's core, so its time counts up to
+ * so many times: once for every GAIN_PER_MARGIN by which their node is faster. */
+enum { MOST_CORE_MARGIN = 4, GAIN_PER_MARGIN = 4 };
 
 double hd_start_on(const hd_planner *planner, uint32_t node, uint32_t priority, double ready_s,
                    double seconds)
@@ -67,6 +70,7 @@ typedef struct choice {
     uint32_t incumbent; /* where the launch belongs unless that is clearly worse */
     uint32_t node;
     double score;
+    double core_margin; /* for nodes with no GPU */
 } choice;
 
 typedef struct arrival {
@@ -104,10 +108,11 @@ static void consider(choice *c, uint32_t node)
     /* A transfer costs both ends time even where it arrives early. And queues always differ by
      * about one launch, which is no reason to break up the pattern that keeps traffic low. */
     const bool moves_away = c->incumbent != HD_NONE && c->incumbent != node;
+    const double margin = c->planner->cluster.nodes[node].gpus ? 0 : c->core_margin;
     const double score =
         hd_start_on(c->planner, node, c->stage->priority, inputs.ready_s, duration_s) +
         inputs.moving_s * (c->planner->style.draft ? c->planner->style.aversion : 1) +
-        duration_s * (moves_away ? 2 : 1);
+        duration_s * HD_MAX(margin, moves_away ? 2 : 1);
     if (score < c->score) {
         c->score = score;
         c->node = node;
@@ -128,7 +133,18 @@ uint32_t hd_choose_node(hd_planner *planner, const hd_stage *stage, const hd_lau
                                     launch->home_column % planner->grid_columns;
     const uint32_t holder =
         launch->write_count ? planner->tiles[launch->writes[0].id].copies.node : HD_NONE;
-    choice c = {planner, stage, launch, cost, holder != HD_NONE ? holder : home, HD_NONE, INFINITY};
+    const bool suits_gpus = hd_suits_gpus(planner, stage, launch);
+    if (suits_gpus)
+        planner->gpu_scout = planner->nodes[planner->gpu_scout].next_with_gpu;
+    const double gain = suits_gpus ? hd_assumed_gain(planner->predictor, planner->gpu_scout) : 0;
+    choice c = {planner,
+                stage,
+                launch,
+                cost,
+                holder != HD_NONE ? holder : home,
+                HD_NONE,
+                INFINITY,
+                .core_margin = HD_MIN(gain / GAIN_PER_MARGIN, MOST_CORE_MARGIN)};
     consider(&c, holder);
     consider(&c, home);
     for (uint32_t i = 0; i < HD_MIN(launch->read_count, HOLDERS_TRIED); i++)
@@ -137,8 +153,8 @@ uint32_t hd_choose_node(hd_planner *planner, const hd_stage *stage, const hd_lau
     consider(&c, lightest);
     /* Beside idle cores a GPU's node is never the lightest, but it may still be the first to end.
      */
-    if (!planner->cluster.nodes[lightest].gpus && hd_suits_gpus(planner, stage, launch))
-        consider(&c, planner->gpu_scout = planner->nodes[planner->gpu_scout].next_with_gpu);
+    if (suits_gpus && !planner->cluster.nodes[lightest].gpus)
+        consider(&c, planner->gpu_scout);
     /* A long launch repays a wider search, for a faster node or a gap. */
     const uint32_t count = planner->cluster.node_count;
     const double affordable = c.incumbent == HD_NONE ? cost->modelled_s / SECONDS_PER_CANDIDATE : 0;

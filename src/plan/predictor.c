@@ -23,11 +23,15 @@ typedef struct kind {
     ratio *by_node;                  /* SIZES for each node */
 } kind;
 
+typedef struct node_speed {
+    ratio slowness[2]; /* against the others: at what only cores do, and at what suits GPUs */
+    double gain;       /* as assumed of the second; or 0 */
+} node_speed;
+
 struct hd_predictor {
     uint32_t node_count, last_kind;
     HD_VECTOR(kind) kinds;
-    /* Of each node, against the others: at what only cores do, and at what suits GPUs. */
-    ratio slowness[][2];
+    node_speed nodes[];
 };
 
 static bool suits_gpus(const kind *k)
@@ -56,7 +60,7 @@ static double value_or(const ratio *r, double fallback)
 
 hd_predictor *hd_predictor_create(uint32_t node_count)
 {
-    hd_predictor *predictor = calloc(1, sizeof *predictor + node_count * sizeof(ratio[2]));
+    hd_predictor *predictor = calloc(1, sizeof *predictor + node_count * sizeof(node_speed));
     if (predictor)
         predictor->node_count = node_count;
     return predictor;
@@ -75,7 +79,14 @@ void hd_predictor_destroy(hd_predictor *predictor)
 void hd_predictor_assume(hd_predictor *predictor, uint32_t node, bool with_gpus, double slowness)
 {
     for (int i = 0; i < SAMPLES; i++)
-        observe(&predictor->slowness[node][with_gpus], slowness);
+        observe(&predictor->nodes[node].slowness[with_gpus], slowness);
+    if (with_gpus)
+        predictor->nodes[node].gain = 1 / slowness;
+}
+
+double hd_assumed_gain(const hd_predictor *predictor, uint32_t node)
+{
+    return predictor->nodes[node].gain;
 }
 
 static bool find_kind(hd_predictor *predictor, const hd_routine *routine, heddle_dtype dtype,
@@ -118,7 +129,7 @@ double hd_predict(const hd_predictor *predictor, const hd_cost *cost, uint32_t n
     if (here->value > 0)
         return cost->modelled_s * here->value;
     return cost->modelled_s * value_or(&k->anywhere[cost->size], value_or(&k->any_size, 1)) *
-           value_or(&predictor->slowness[node][suits_gpus(k)], 1);
+           value_or(&predictor->nodes[node].slowness[suits_gpus(k)], 1);
 }
 
 void hd_predictor_learn(hd_predictor *predictor, const hd_cost *cost, uint32_t node,
@@ -137,7 +148,7 @@ void hd_predictor_learn(hd_predictor *predictor, const hd_cost *cost, uint32_t n
     if (is_tiny)
         return;
     ratio *anywhere = &k->anywhere[cost->size];
-    ratio *of_node = &predictor->slowness[node][suits_gpus(k)];
+    ratio *of_node = &predictor->nodes[node].slowness[suits_gpus(k)];
     const double slowness = value_or(of_node, 1);
     if (predictor->node_count > 1 && anywhere->value > 0)
         observe(of_node, sample / anywhere->value);

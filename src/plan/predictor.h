@@ -23,6 +23,8 @@ enum { HD_SUITS_GPUS = 1 << 16 };
 /* Where a node is known to take `slowness` times as long as the model says: for the launches that
  * suit GPUs, or else for the others. */
 void hd_predictor_assume(hd_predictor *predictor, uint32_t node, bool with_gpus, double slowness);
+/* The inverse of the slowness that was assumed with GPUs, or 0. */
+double hd_assumed_gain(const hd_predictor *predictor, uint32_t node);
 
 /* Launches share a kind when they have the same routine, dtype and `variant`. False when out of
  * memory. */
