@@ -32,5 +32,5 @@ refused 's/"i64"/"i32"/' "parameter 4 of axpy takes 8 bytes"
 refused 's/"f64"/"i64"/' "i64=2.5 is not"
 refused 's/{"i64": ".n"}/5/' "one type and a number"
 refused 's/kernel.cu/missing.cu/' "missing.cu"
-sed -i '6s/y\[i\]/w[i]/' cuda_kernel.cu
-refused '' 'cuda_kernel.cu(6): error: identifier "w" is undefined'
+sed -i '7s/y\[i\]/w[i]/' cuda_kernel.cu
+refused '' 'cuda_kernel.cu(7): error: identifier "w" is undefined'
