@@ -71,6 +71,7 @@ typedef struct choice {
     uint32_t node;
     double score;
     double core_margin; /* for nodes with no GPU */
+    uint32_t home;
 } choice;
 
 typedef struct arrival {
@@ -94,6 +95,15 @@ static void add_operand(const choice *c, uint32_t tile, bool signal, uint32_t no
     inputs->ready_s = HD_MAX(inputs->ready_s, ready_s);
 }
 
+/* How many times a launch's length counts on a node. Queues always differ by a launch or two,
+ * which is no reason to break up the block-cyclic pattern that keeps traffic low. */
+static double reluctance(const choice *c, uint32_t node)
+{
+    if (c->home == HD_NONE)
+        return c->incumbent == HD_NONE || c->incumbent == node ? 1 : 2;
+    return node == c->home ? 1 : node == c->incumbent ? 2 : 3;
+}
+
 static void consider(choice *c, uint32_t node)
 {
     if (node == HD_NONE || node == c->node || !hd_may_run_on(c->planner, c->stage, node))
@@ -105,14 +115,12 @@ static void consider(choice *c, uint32_t node)
     for (uint32_t i = 0; i < launch->write_count; i++)
         add_operand(c, launch->writes[i].id, false, node, &inputs);
     const double duration_s = hd_predict(c->planner->predictor, c->cost, node);
-    /* A transfer costs both ends time even where it arrives early. And queues always differ by
-     * about one launch, which is no reason to break up the pattern that keeps traffic low. */
-    const bool moves_away = c->incumbent != HD_NONE && c->incumbent != node;
     const double margin = c->planner->cluster.nodes[node].gpus ? 0 : c->core_margin;
+    /* A transfer costs both ends time even where it arrives early. */
     const double score =
         hd_start_on(c->planner, node, c->stage->priority, inputs.ready_s, duration_s) +
         inputs.moving_s * (c->planner->style.draft ? c->planner->style.aversion : 1) +
-        duration_s * HD_MAX(margin, moves_away ? 2 : 1);
+        duration_s * HD_MAX(margin, reluctance(c, node));
     if (score < c->score) {
         c->score = score;
         c->node = node;
@@ -144,6 +152,7 @@ uint32_t hd_choose_node(hd_planner *planner, const hd_stage *stage, const hd_lau
                 holder != HD_NONE ? holder : home,
                 HD_NONE,
                 INFINITY,
+                .home = home,
                 .core_margin = HD_MIN(gain / GAIN_PER_MARGIN, MOST_CORE_MARGIN)};
     consider(&c, holder);
     consider(&c, home);

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "plan/model.h"
+
 #include "ops/copy.h"
 
 /* A product that streams the caller's memory keeps no tile in the cache, so larger ones only spare
@@ -36,7 +38,12 @@ static int64_t default_tile(const hd_graph *graph, double processors, bool on_gp
     const double least = on_gpus ? 1024 : independent || order < 1000 ? 256 : 192;
     const double most = fmax(on_gpus ? 4096 : 1024, fmin(order / 256, 8192));
     const double across = 4.5 * sqrt(processors) + (independent ? 0.5 : 5.5);
-    const double edge = fmin(fmax(order / across, fmax(least, streaming)), most);
+    /* Rank 0 must plan launches several times faster than all cores together end them; but past
+     * the second bound, larger tiles add more to the critical path than they save it. */
+    const double planning_flops = 8 * HD_PLANNING_SECONDS * hd_typical_rates.flops_per_s;
+    const double plannable =
+        fmin(cbrt(planning_flops * processors / 2), pow(planning_flops * order * order / 14, 0.2));
+    const double edge = fmax(fmin(fmax(order / across, fmax(least, streaming)), most), plannable);
     return (int64_t)(fmax(fmin(edge, sqrt(room / sizeof(double))), 64) / 64) * 64;
 }
 
