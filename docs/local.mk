@@ -9,3 +9,4 @@ dist_doc_DATA += docs/solvers.md
 dist_doc_DATA += docs/mpi.md
 dist_doc_DATA += docs/planning.md docs/speed.md
 dist_doc_DATA += docs/clusters.md
+dist_doc_DATA += docs/op-speed.md
