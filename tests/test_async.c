@@ -60,6 +60,7 @@ START_TEST(a_later_graph_with_a_higher_priority_overtakes)
     expect_ok(heddle_submit(graph, HEDDLE_HIGH));
     expect_ok(heddle_wait(graph));
     ck_assert(!heddle_ended(background, 0));
+    expect_ok(heddle_start(context)); /* no rank cancels before all have looked */
     heddle_graph_destroy(background);
     ck_assert(heddle_idle(context));
 }
