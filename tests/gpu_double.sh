@@ -15,6 +15,7 @@ for group in random systems; do
         expect_status 0 on_double watched "$BUILD_DIR/tests/test_ops"
     grep -q 'Checks: [1-9]' "$STDOUT" || fail "the suite has no group $group"
 done
+CK_RUN_CASE=random CK_FORK=no CUDA_DOUBLE_DEVICES=3 on_double on_ranks 3 "$BUILD_DIR/tests/test_ops"
 
 # Each matrix is twice as large as a GPU's memory, and the solution is all ones.
 cat >job.json <<'END'
