@@ -45,11 +45,16 @@ def drive(command: list[str]) -> tuple[float, str]:
 
 
 def job_seconds(launcher: list[str], job: str, *options: str) -> float:
+    """The best of three runs in a row, as a peer's driver gives."""
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder) / "report.json"
-        output_of([*launcher, str(BUILD / "heddle"), "run", str(JOBS / job), *options,
-                   "--out", folder, "--report", str(report)])
-        return float(json.loads(report.read_text())["timing"]["run_s"])
+
+        def once() -> float:
+            output_of([*launcher, str(BUILD / "heddle"), "run", str(JOBS / job), *options,
+                       "--out", folder, "--report", str(report)])
+            return float(json.loads(report.read_text())["timing"]["run_s"])
+
+        return min(once() for _ in range(3))
 
 
 def small_job_seconds() -> float:

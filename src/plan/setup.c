@@ -22,12 +22,16 @@ static double streaming_edge(const hd_graph *graph, const hd_kernel *kernel, dou
 static int64_t default_tile(const hd_graph *graph, double processors, bool on_gpus, double room)
 {
     double flops = 0, streaming = 0;
-    bool independent = true;
+    bool independent = true, is_tall = false;
     for (size_t i = 0; i < graph->kernels.count; i++) {
         const hd_kernel *kernel = &graph->kernels.items[i];
         if (hd_op_of(kernel)->flops) {
             const double own = hd_op_of(kernel)->flops(graph, kernel);
             streaming = own > flops ? streaming_edge(graph, kernel, processors) : streaming;
+            if (own > flops && kernel->input_count > 0) {
+                const hd_shape *shape = &hd_input(graph, kernel, 0)->shape;
+                is_tall = shape->ndim == 2 && shape->dim[0] > 4 * shape->dim[1];
+            }
             flops = fmax(flops, own);
             independent &= hd_op_of(kernel)->independent_tiles;
         }
@@ -35,7 +39,7 @@ static int64_t default_tile(const hd_graph *graph, double processors, bool on_gp
     const double order = cbrt(3 * flops);
     /* Below the least, BLAS loses speed, which only a critical path can repay. Above the most it
      * gains none, but a vast job needs fewer launches. */
-    const double least = on_gpus ? 1024 : independent || order < 1000 ? 256 : 192;
+    const double least = on_gpus ? 1024 : independent || is_tall || order < 1000 ? 256 : 192;
     const double most = fmax(on_gpus ? 4096 : 1024, fmin(order / 256, 8192));
     const double across = 4.5 * sqrt(processors) + (independent ? 0.5 : 5.5);
     /* Rank 0 must plan launches several times faster than all cores together end them; but past
