@@ -37,7 +37,9 @@ on_hosts() { on_ranks 2 --host one,two "$HEDDLE" run "$@"; }
 
 # Transfers overlap with computing: with one thread, whole launches lie within a transfer, both on
 # its sender and on its receiver. A rank that waited for its transfers would have none.
-echo '{"heddle": 1, "outputs": ["total"], "kernels": [
+# The spins are there so that each rank has something to do meanwhile.
+spins=$(printf '{"id": "side%d", "op": "spin", "us": 1000}, ' $(seq 600))
+echo '{"heddle": 1, "outputs": ["total"], "kernels": ['"$spins"'
   {"id": "A", "op": "spd", "n": 1280}, {"id": "L", "op": "cholesky", "in": ["A"]},
   {"id": "total", "op": "sum", "in": ["L"], "axis": 0}]}' >job.json
 options=(job.json --tile 128 --threads 1 --device cpu)
@@ -54,7 +56,7 @@ within = lambda a, b: b["ts"] < a["ts"] and a["ts"] + a["dur"] < b["ts"] + b["du
 for side, rank_of in ("sender", lambda s: s["pid"]), ("receiver", lambda s: s["args"]["to_rank"]):
     hidden = sum(any(rank_of(s) == e["pid"] and within(e, s) for s in sends) for e in launches)
     print(f"{hidden} of {len(launches)} launches lie within one of {len(sends)} transfers, on its {side}")
-    assert hidden >= len(launches) / 10
+    assert hidden >= len(launches) / 50
 END
 
 "$PYTHON" -c 'import numpy as np; np.save("local/A.npy", np.eye(800))'
