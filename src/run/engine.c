@@ -34,6 +34,7 @@ struct hd_engine {
     atomic_bool mixed_priorities; /* so that even after a tiny launch, a thread looks around */
 
     _Alignas(HD_CACHE_LINE) atomic_uint starving;
+    atomic_uint relying_on_caller; /* idle threads that may not use MPI themselves */
 
     _Alignas(HD_CACHE_LINE) hd_spinlock pump;
     _Atomic double pumped_s;
@@ -150,6 +151,9 @@ static hd_task *wait_for_task(hd_engine *e, hd_lane *lane)
     bool starving = false;
     hd_task *task = NULL;
     double now = idle_since;
+    const bool relies = e->access == HD_CALLER_ONLY;
+    if (relies)
+        atomic_fetch_add_explicit(&e->relying_on_caller, 1, memory_order_relaxed);
     for (;;) {
         const unsigned rings = hd_bell_rings(&e->crew.ready.bell);
         if (PEEK(e->closing))
@@ -181,6 +185,8 @@ static hd_task *wait_for_task(hd_engine *e, hd_lane *lane)
     }
     if (starving)
         atomic_fetch_sub_explicit(&e->starving, 1, memory_order_relaxed);
+    if (relies)
+        atomic_fetch_sub_explicit(&e->relying_on_caller, 1, memory_order_relaxed);
     return task;
 }
 
@@ -390,7 +396,12 @@ void hd_engine_await(hd_engine *e, const hd_flow *flow, const atomic_bool *soone
             (sooner && atomic_load_explicit(sooner, memory_order_acquire)))
             break;
         pause_s = HD_MIN(2 * pause_s, WATCH_SECONDS);
-        hd_bell_wait(&e->crew.caller_bell, rings, polls ? HD_MIN(pause_s, left_s) : left_s);
+        /* Waking takes a core from a launch, so only an idle thread is worth frequent looks. */
+        const bool all_busy = !PEEK(e->relying_on_caller);
+        hd_bell_wait(&e->crew.caller_bell, rings,
+                     polls ? HD_MIN(all_busy ? WATCH_SECONDS : pause_s, left_s) : left_s);
+        if (all_busy)
+            pause_s = HD_BATCH_SECONDS;
     }
     lend_mpi(e, false);
 }
