@@ -23,6 +23,27 @@ typedef struct hd_dispatch {
     hd_placement placement; /* where a GPU could run it */
 } hd_dispatch;
 
+/* Resets `work` to what a step of a launch asks of any executor. `views` and `blocks` hold its
+ * inputs and then its outputs. */
+static inline void hd_work_reset(hd_work *work, const hd_stage *stage, const hd_launch *launch,
+                                 bool fresh, hd_view *views, hd_block **blocks)
+{
+    const uint32_t inputs = hd_launch_input_count(launch);
+    HD_ZERO(*work);
+    work->call = (hd_call){.routine = launch->routine,
+                           .params = stage->params,
+                           .flags = launch->flags,
+                           .in_count = inputs,
+                           .out_count = launch->write_count,
+                           .in = views,
+                           .out = views + inputs};
+    work->in = blocks;
+    work->out = blocks + inputs;
+    work->fresh = fresh;
+    work->preload = fresh && launch->preload ? launch->reuse : HD_NONE;
+    work->scratch_bytes = launch->scratch_bytes;
+}
+
 /* What one compute thread owns. All other threads share one more, and use only its `done`. */
 typedef struct hd_lane {
     _Alignas(HD_CACHE_LINE) hd_task_stack done;

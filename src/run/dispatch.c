@@ -112,26 +112,14 @@ static void describe(hd_task *task, hd_dispatch *dispatch)
     const bool fresh = task->launch.step == 0;
     dispatch->task = task;
     hd_work *work = &dispatch->work;
-    HD_ZERO(*work);
-    work->call = (hd_call){.routine = launch->routine,
-                           .epilogue = launch->epilogue,
-                           .params = stage->params,
-                           .flags = launch->flags,
-                           .in_count = inputs,
-                           .out_count = launch->write_count,
-                           .in = views,
-                           .out = views + inputs,
-                           .abandoned = is_abandoned,
-                           .owner = task,
-                           .channel = task->worker->channel};
-    work->in = blocks;
-    work->out = blocks + inputs;
-    work->fresh = fresh;
-    work->preload = fresh && launch->preload ? launch->reuse : HD_NONE;
+    hd_work_reset(work, stage, launch, fresh, views, blocks);
+    work->call.epilogue = launch->epilogue;
+    work->call.abandoned = is_abandoned;
+    work->call.owner = task;
+    work->call.channel = task->worker->channel;
     work->donor = fresh ? launch->reuse : HD_NONE;
     if (fresh && stage->outlet)
         work->destination = hd_launch_destination(stage, launch, task->worker->crew->machine->rank);
-    work->scratch_bytes = launch->scratch_bytes;
     work->priority = stage->priority;
     work->order = task->order;
     work->done = cpu_work_done;

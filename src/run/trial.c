@@ -99,21 +99,10 @@ static void describe(hd_trial *trial, const hd_stage *stage, uint32_t chain, uin
         views[i] = hd_tile_view(tile);
         blocks[i] = &trial->tiles[tile.id].block;
     }
-    dispatch->work = (hd_work){.call = {.routine = launch->routine,
-                                        .params = stage->params,
-                                        .flags = launch->flags,
-                                        .in_count = inputs,
-                                        .out_count = launch->write_count,
-                                        .in = views,
-                                        .out = views + inputs,
-                                        .abandoned = never},
-                               .in = blocks,
-                               .out = blocks + inputs,
-                               .fresh = step == 0,
-                               .preload = step == 0 && launch->preload ? launch->reuse : HD_NONE,
-                               .donor = HD_NONE,
-                               .scratch_bytes = launch->scratch_bytes,
-                               .priority = HD_NORMAL};
+    hd_work_reset(&dispatch->work, stage, launch, step == 0, views, blocks);
+    dispatch->work.call.abandoned = never;
+    dispatch->work.donor = HD_NONE;
+    dispatch->work.priority = HD_NORMAL;
 }
 
 static bool run_stage(hd_trial *trial, const hd_stage *stage, hd_executor *device, double *seconds,
