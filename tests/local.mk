@@ -26,7 +26,7 @@ tests_test_ops_SOURCES = \
 	tests/ops/products.c \
 	tests/ops/narrow.c \
 	tests/ops/shapes.c \
-	tests/ops/skinny.c \
+	tests/ops/direct.c \
 	tests/ops/solvers.c
 
 check_PROGRAMS += tests/test_api tests/test_predictor tests/test_planner

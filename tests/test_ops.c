@@ -53,7 +53,7 @@ Suite *test_suite(void)
     add_distance_tests(suite);
     add_convolution_tests(suite);
     add_attention_tests(suite);
-    add_skinny_tests(suite);
+    add_direct_tests(suite);
     add_solver_tests(suite);
     add_factor_tests(suite);
     add_system_tests(suite);

@@ -65,9 +65,9 @@ libcore_la_SOURCES += \
 	src/ops/redistribute.h \
 	src/ops/registry.c \
 	src/ops/registry.h \
-	src/ops/skinny.c \
-	src/ops/skinny.h \
-	src/ops/skinny_block.h \
+	src/ops/direct.c \
+	src/ops/direct.h \
+	src/ops/direct_block.h \
 	src/ops/single_tiles.c \
 	src/ops/spectral.c \
 	src/ops/spectral.h \

@@ -71,6 +71,9 @@ void hd_matrix_zero(hd_matrix m);
 /* to = transpose(from), where neither is `transposed`. */
 void hd_matrix_transpose(hd_matrix to, hd_matrix from);
 
+/* to = from, where either may be `transposed`. */
+void hd_matrix_copy(hd_matrix to, hd_matrix from);
+
 /* Copies the lower triangle to the upper one. */
 void hd_matrix_mirror(hd_matrix m);
 
@@ -83,8 +86,8 @@ void hd_matrix_add_gram(hd_matrix c, float alpha, hd_matrix a);
 /* b = inverse(t) b, where only t's lower triangle is read, or its upper one. */
 void hd_matrix_solve(hd_matrix t, bool lower, hd_matrix b);
 
-/* Replaces the lower triangle of a, which is not `transposed`, with its Cholesky factor. Gives the
- * number of rows before the first bad pivot. */
+/* Replaces the lower triangle of a, which is not `transposed`, with its Cholesky factor, and the
+ * rest with anything. Gives the number of rows before the first bad pivot. */
 int64_t hd_matrix_cholesky(hd_matrix a);
 
 #endif

@@ -2,9 +2,9 @@
 #include "ops/product.h"
 
 #include "base/numbers.h"
+#include "ops/direct.h"
 #include "ops/elementwise.h"
 #include "ops/matrix.h"
-#include "ops/skinny.h"
 
 /* A block of scaled rows stays in the second-level cache, but is deep enough for gemm. */
 enum { BLOCK_BYTES = 128 << 10, LEAST_BLOCK_ROWS = 256 };
@@ -52,7 +52,7 @@ static void add_weighted(const hd_call *call, hd_matrix c, float alpha, hd_matri
     }
 }
 
-static void multiply_by_blas(const hd_call *call, const hd_skinny_product *p)
+static void multiply_by_blas(const hd_call *call, const hd_direct_product *p)
 {
     if (!p->weights && !p->lower) {
         hd_matrix_multiply(p->c, p->alpha, p->a, p->b, p->add);
@@ -66,9 +66,9 @@ static void multiply_by_blas(const hd_call *call, const hd_skinny_product *p)
         hd_matrix_add_gram(p->c, p->alpha, p->a);
 }
 
-static void multiply(const hd_call *call, hd_skinny_product *p)
+static void multiply(const hd_call *call, hd_direct_product *p)
 {
-    if (p->a.columns > 0 && hd_multiply_skinny(p))
+    if (p->a.columns > 0 && hd_multiply_directly(p))
         return;
     const int64_t size = (int64_t)hd_dtype_size(p->c.dtype);
     for (int64_t i = 0; i <= p->repeats; i++) {
@@ -95,7 +95,7 @@ static bool product(const hd_call *call, hd_error *error)
     const hd_view a = hd_broadcast_view(&call->in[0], &out->shape, 2);
     const hd_view b = hd_broadcast_view(&call->in[1], &out->shape, 2);
     const uint32_t flags = call->flags;
-    hd_skinny_product p = {.alpha = flags & HD_PRODUCT_SUBTRACT ? -1 : 1,
+    hd_direct_product p = {.alpha = flags & HD_PRODUCT_SUBTRACT ? -1 : 1,
                            .add = flags & (HD_PRODUCT_ADD | HD_PRODUCT_SUBTRACT),
                            .lower = flags & HD_PRODUCT_LOWER,
                            .weights = flags & HD_PRODUCT_WEIGHTED ? call->in[2].data : NULL};

@@ -31,7 +31,7 @@ void add_product_tests(Suite *suite);
 void add_distance_tests(Suite *suite);
 void add_convolution_tests(Suite *suite);
 void add_attention_tests(Suite *suite);
-void add_skinny_tests(Suite *suite);
+void add_direct_tests(Suite *suite);
 void add_solver_tests(Suite *suite);
 void add_factor_tests(Suite *suite);
 void add_system_tests(Suite *suite);

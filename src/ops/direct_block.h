@@ -1,41 +1,72 @@
-/* The innermost loops of skinny.c, which includes this once for each vector width and dtype.
+/* The innermost loops of direct.c, which includes this once for each vector width and dtype.
  *
  * It defines NAMED(name), TARGET, REAL, VECTOR, MASK and MOST_VECTORS, and the operations
  * OP(intrinsic), FIRST_LANES(count), SUM_LANES(vector), LOAD_PART(from, mask) and
  * STORE_PART(to, mask, value). */
 #define LANES ((int64_t)(sizeof(VECTOR) / sizeof(REAL)))
+#define WIDTH (MOST_VECTORS * LANES)
+#define LINE ((int64_t)(HD_CACHE_LINE / sizeof(REAL)))
 
-/* The sums of `rows` × `vectors` stay in registers. Only the last vector can be `partial`. */
+/* Adds one term to the sums. Only the last vector can be `partial`. */
+TARGET HD_FORMULA void NAMED(add_term)(VECTOR sums[][MOST_VECTORS], const REAL *a, int64_t a_row,
+                                       const REAL *b, MASK mask, block_size size)
+{
+    VECTOR right[MOST_VECTORS];
+    UNROLLED (v, size.vectors)
+        right[v] = size.partial && v == size.vectors - 1 ? LOAD_PART(b + v * LANES, mask)
+                                                         : OP(loadu)(b + v * LANES);
+    UNROLLED (row, size.rows) {
+        const VECTOR factor = OP(set1)(a[row * a_row]);
+        UNROLLED (v, size.vectors)
+            sums[row][v] = OP(fmadd)(factor, right[v], sums[row][v]);
+    }
+}
+
+HD_FORMULA void NAMED(fetch_row)(const REAL *row, int vectors)
+{
+    UNROLLED (line, (vectors * LANES + LINE - 1) / LINE)
+        __builtin_prefetch(row + line * LINE, 0, 2);
+}
+
+/* The sums of `rows` × `vectors` stay in registers. */
 TARGET HD_FORMULA void NAMED(block)(const panel *p, int64_t first, int64_t columns, int rows,
                                     int vectors, bool partial)
 {
+    const block_size size = {rows, vectors, partial};
     const MASK mask = FIRST_LANES(columns - (vectors - 1) * LANES);
     const int64_t a_row = p->a_row, a_term = p->a_term, b_term = p->b_term, c_row = p->c_row;
     const REAL *a = (const REAL *)p->a + first * a_row, *b = p->b;
-    /* Each term fetches a line ahead, or else one that is there already. */
-    const int64_t fetched = first / MOST_ROWS * p->terms * HD_CACHE_LINE;
-    const char *ahead = fetched < p->ahead_bytes ? p->ahead + fetched : p->b;
-    const int64_t ahead_step = fetched < p->ahead_bytes ? HD_CACHE_LINE : 0;
+    REAL *c = (REAL *)p->c + first * c_row;
+    const lookahead own = lookahead_of(p, first / MOST_ROWS);
+    const char *ahead = own.start;
     VECTOR sums[MOST_ROWS][MOST_VECTORS];
     UNROLLED (row, rows)
         UNROLLED (v, vectors)
             sums[row][v] = OP(setzero)();
-    for (int64_t left = p->terms; left > 0; left--, a += a_term, b += b_term) {
-        __builtin_prefetch(ahead, 0, 2);
-        ahead += ahead_step;
-        VECTOR right[MOST_VECTORS];
-        UNROLLED (v, vectors)
-            right[v] = partial && v == vectors - 1 ? LOAD_PART(b + v * LANES, mask)
-                                                   : OP(loadu)(b + v * LANES);
-        UNROLLED (row, rows) {
-            const VECTOR factor = OP(set1)(a[row * a_row]);
-            UNROLLED (v, vectors)
-                sums[row][v] = OP(fmadd)(factor, right[v], sums[row][v]);
+    /* The usual block takes a line of A at a time. It fetches C and the next block's A bit by bit,
+     * since a burst would hold up the sums. */
+    const bool is_usual = rows == MOST_ROWS && !partial && a_term == 1 && b_term == WIDTH;
+    int64_t left = p->terms, fetched = 0;
+    for (; is_usual && left >= LINE; left -= LINE, a += LINE, b += LINE * WIDTH) {
+        if (fetched < rows)
+            NAMED(fetch_row)(c + fetched++ * c_row, vectors);
+        UNROLLED (i, LINE) {
+            if (i < rows)
+                __builtin_prefetch(a + (rows + i) * a_row, 0, 2);
+            __builtin_prefetch(ahead, 0, 2);
+            ahead += own.step;
+            NAMED(add_term)(sums, a + i, a_row, b + i * WIDTH, mask, size);
         }
+        ahead += own.jump;
+    }
+    for (; fetched < rows; fetched++)
+        NAMED(fetch_row)(c + fetched * c_row, vectors);
+    for (; left > 0; left--, a += a_term, b += b_term, ahead += own.step) {
+        __builtin_prefetch(ahead, 0, 2);
+        NAMED(add_term)(sums, a, a_row, b, mask, size);
     }
     const VECTOR alpha = OP(set1)(p->alpha);
     const bool add = p->add;
-    REAL *c = (REAL *)p->c + first * c_row;
     UNROLLED (row, rows)
         UNROLLED (v, vectors) {
             REAL *to = c + row * c_row + v * LANES;
@@ -49,7 +80,7 @@ TARGET HD_FORMULA void NAMED(block)(const panel *p, int64_t first, int64_t colum
 
 TARGET HD_FORMULA void NAMED(rows)(const panel *p, int64_t first, int64_t columns, int rows)
 {
-    if (columns == MOST_VECTORS * LANES)
+    if (columns == WIDTH)
         NAMED(block)(p, first, columns, rows, MOST_VECTORS, false);
     else if (columns <= LANES)
         NAMED(block)(p, first, columns, rows, 1, true);
@@ -167,10 +198,11 @@ TARGET static void NAMED(multiply_vector)(const vector_product *p)
         p->from_left ? NAMED(add_rows)(p, first, 1) : NAMED(dots)(p, first, 1, ROWS_AT_ONCE);
 }
 
-static const kernel NAMED(kernel) = {NAMED(multiply), NAMED(pack), NAMED(multiply_vector),
-                                     MOST_VECTORS *LANES};
+static const kernel NAMED(kernel) = {NAMED(multiply), NAMED(pack), NAMED(multiply_vector), WIDTH};
 
 #undef LANES
+#undef WIDTH
+#undef LINE
 #undef NAMED
 #undef REAL
 #undef VECTOR

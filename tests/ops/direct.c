@@ -1,7 +1,7 @@
 /* The CPU's own loops for products, at each vector width: an op reaches only the widest. */
 #include <stdlib.h>
 
-#include "ops/skinny.h"
+#include "ops/direct.h"
 #include "tests/ops/harness.h"
 
 /* Small whole numbers, so that every sum is exact. A NaN follows each row. */
@@ -19,7 +19,7 @@ static void check_product(heddle_dtype dtype, int bits, const int64_t *sides, in
 {
     const int64_t m = sides[0], k = sides[1], n = sides[2];
     const hd_matrix w = spaced(dtype, 1, k, false);
-    const hd_skinny_product p = {spaced(dtype, m, n, false),
+    const hd_direct_product p = {spaced(dtype, m, n, false),
                                  spaced(dtype, m, k, variant & 1),
                                  spaced(dtype, k, n, variant & 2),
                                  .alpha = -2,
@@ -35,7 +35,7 @@ static void check_product(heddle_dtype dtype, int bits, const int64_t *sides, in
                        (p.weights ? hd_matrix_entry(w, 0, l) : 1);
             *at(expected, i, j) = -2 * sum + (p.add ? hd_matrix_entry(p.c, i, j) : 0);
         }
-    if (!hd_multiply_skinny_with(&p, bits))
+    if (!hd_multiply_directly_with(&p, bits))
         return;
     for (int64_t i = 0; i < m; i++)
         for (int64_t j = 0; j <= n; j++) {
@@ -73,9 +73,55 @@ START_TEST(a_pass_with_a_vector_is_exact)
 }
 END_TEST
 
-void add_skinny_tests(Suite *suite)
+START_TEST(deep_panels_are_exact)
 {
-    TCase *group = add_group(suite, "skinny");
+    static const int64_t sides[][3] = {{131, 139, 149}, {134, 523, 130}};
+    static const int variants[] = {0, 2, 4, 6, 14, 20};
+    for (size_t i = 0; i < HD_COUNT(sides); i++)
+        for (size_t v = 0; v < HD_COUNT(variants); v++)
+            check_product(DTYPE, 512, sides[i], variants[v]);
+}
+END_TEST
+
+/* B is T X for a whole X, and T has ones and twos on its diagonal, so every step is exact. */
+static void check_system(heddle_dtype dtype, int64_t n, int64_t sides, int variant)
+{
+    const bool lower = variant & 1;
+    const hd_matrix t = spaced(dtype, n, n, variant & 2), x = spaced(dtype, n, sides, false);
+    const hd_matrix b = spaced(dtype, n, sides, variant & 4);
+    for (int64_t i = 0; i < n; i++) {
+        for (int64_t l = lower ? i : 0; l <= (lower ? n - 1 : i); l++)
+            hd_store(dtype == HEDDLE_F32, hd_matrix_at(t, i, l), 0,
+                     l == i ? (double)(1 + i % 2) : NAN);
+        for (int64_t j = 0; j < sides; j++) {
+            double sum = 0;
+            for (int64_t l = lower ? 0 : i; l <= (lower ? i : n - 1); l++)
+                sum += hd_matrix_entry(t, i, l) * hd_matrix_entry(x, l, j);
+            hd_store(dtype == HEDDLE_F32, hd_matrix_at(b, i, j), 0, sum);
+        }
+    }
+    hd_matrix_solve(t, lower, b);
+    for (int64_t i = 0; i < n; i++)
+        for (int64_t j = 0; j < sides; j++)
+            if (hd_matrix_entry(b, i, j) != hd_matrix_entry(x, i, j))
+                ck_abort_msg("%d × %d, variant %d: (%d, %d) is %g", (int)n, (int)sides, variant,
+                             (int)i, (int)j, hd_matrix_entry(b, i, j));
+}
+
+START_TEST(triangular_systems_are_exact)
+{
+    static const int64_t sizes[][2] = {{1, 2}, {5, 3}, {6, 64}, {47, 67}, {131, 33}, {517, 9}};
+    for (size_t i = 0; i < HD_COUNT(sizes); i++)
+        for (int variant = 0; variant < 8; variant++)
+            check_system(DTYPE, sizes[i][0], sizes[i][1], variant);
+}
+END_TEST
+
+void add_direct_tests(Suite *suite)
+{
+    TCase *group = add_group(suite, "direct");
     add_for_dtypes(group, every_block_of_every_width_is_exact);
+    add_for_dtypes(group, deep_panels_are_exact);
+    add_for_dtypes(group, triangular_systems_are_exact);
     add_for_dtypes(group, a_pass_with_a_vector_is_exact);
 }
