@@ -73,11 +73,9 @@ tests_gpu_plugin_la_CPPFLAGS = $(gpu_cppflags)
 tests_gpu_plugin_la_LDFLAGS = $(plugin_ldflags)
 tests_gpu_plugin_la_LIBADD = tests/cuda_double/libcuda-double.la
 endif
-TESTS += tests/exec.sh
-EXTRA_DIST += tests/exec.sh
 
-check_PROGRAMS += tests/test_suggestions
-TESTS += tests/test_suggestions
+check_PROGRAMS += tests/test_pool tests/test_suggestions
+TESTS += tests/test_pool
 
 check_PROGRAMS += tests/test_allocations tests/test_queries tests/shared_heddle
 TESTS += tests/test_allocations tests/test_queries tests/interface.sh

@@ -36,7 +36,8 @@ typedef struct numa_pool {
 /* The counters are statistics and order nothing, so they are relaxed. */
 struct hd_pool {
     uint64_t budget, page;
-    _Atomic uint64_t used, peak, shelved;
+    _Atomic uint64_t used, shelved;
+    _Atomic uint64_t peak, highest; /* of `used`: since the peak was last taken, and ever */
     uint32_t numa_count;
     numa_pool numa[];
 };
@@ -105,8 +106,8 @@ static void *carve(numa_pool *part, size_t bytes)
 static void cool(hd_pool *pool, numa_pool *part)
 {
     const uint64_t used = atomic_load_explicit(&pool->used, memory_order_relaxed);
-    const uint64_t peak = atomic_load_explicit(&pool->peak, memory_order_relaxed);
-    const uint64_t limit = HD_MIN(peak + peak / 8 + REGION / 2, pool->budget);
+    const uint64_t highest = atomic_load_explicit(&pool->highest, memory_order_relaxed);
+    const uint64_t limit = HD_MIN(highest + highest / 8 + REGION / 2, pool->budget);
     for (size_t s = 0; s < part->shelves.count; s++) {
         shelf *kept = &part->shelves.items[s];
         while (kept->cold < kept->blocks.count &&
@@ -133,14 +134,19 @@ static void *take_block(hd_pool *pool, numa_pool *part, size_t bytes)
     return kept->blocks.items[--kept->blocks.count];
 }
 
+static void raise_to(_Atomic uint64_t *mark, uint64_t level)
+{
+    uint64_t seen = atomic_load_explicit(mark, memory_order_relaxed);
+    while (seen < level && !atomic_compare_exchange_weak_explicit(
+                               mark, &seen, level, memory_order_relaxed, memory_order_relaxed))
+        ;
+}
+
 void *hd_pool_take(hd_pool *pool, size_t bytes, uint32_t numa)
 {
     const uint64_t used = atomic_fetch_add_explicit(&pool->used, bytes, memory_order_relaxed);
-    uint64_t peak = atomic_load_explicit(&pool->peak, memory_order_relaxed);
-    while (peak < used + bytes &&
-           !atomic_compare_exchange_weak_explicit(&pool->peak, &peak, used + bytes,
-                                                  memory_order_relaxed, memory_order_relaxed))
-        ;
+    raise_to(&pool->peak, used + bytes);
+    raise_to(&pool->highest, used + bytes);
     void *memory = NULL;
     if (bytes < SMALLEST_CARVED) {
         memory = aligned_alloc(HD_CACHE_LINE, hd_round_up(bytes, HD_CACHE_LINE));
