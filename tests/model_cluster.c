@@ -175,6 +175,7 @@ static bool follow_other(model *m, uint32_t at, const hd_slot_command *command)
         REQUIRE(command->subject != at);
         REQUIRE(hd_vector_push(&m->nodes[command->subject].inbox[at], sent));
         m->result.sends[at]++;
+        m->result.large_sends += bytes_of(m, sent.tile) >= 1 << 20;
     }
     return true;
 }

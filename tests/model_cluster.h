@@ -22,6 +22,7 @@ typedef struct model_result {
     bool fitted;
     double makespan_s;
     uint64_t launches[MODEL_MOST_NODES], sends[MODEL_MOST_NODES];
+    uint64_t large_sends;       /* of a megabyte or more */
     uint64_t repeated_receives; /* of a finished tile by a node that had it before */
     uint64_t overtaken;         /* completions that the planner heard after one that ended later */
     uint64_t peak_bytes, most_in_flight;

@@ -10,6 +10,8 @@ enum { SCOUTED_NODES = 4, HOLDERS_TRIED = 3, MOST_CANDIDATES = 32 };
 /* Far faster GPUs would soon wait for a launch on some other node's core, so its time counts up to
  * so many times: once for every GAIN_PER_MARGIN by which their node is faster. */
 enum { MOST_CORE_MARGIN = 4, GAIN_PER_MARGIN = 4 };
+/* A tile anchors a launch if it has at least so many bytes, and so many times all the others'. */
+enum { LEAST_ANCHOR_BYTES = 64 << 10, ANCHOR_RATIO = 4 };
 
 double hd_start_on(const hd_planner *planner, uint32_t node, uint32_t priority, double ready_s,
                    double seconds)
@@ -127,6 +129,37 @@ static void consider(choice *c, uint32_t node)
     }
 }
 
+/* A brief pass over one large tile, such as its product with a vector, is never worth sending that
+ * tile for, however long its holders' queues are. Gives the tile, or HD_NONE. */
+static uint32_t anchor_of(const choice *c)
+{
+    const hd_launch *launch = c->launch;
+    uint32_t anchor = HD_NONE;
+    uint64_t largest = 0, total = 0;
+    for (uint32_t i = 0; i < launch->read_count - launch->wait_count; i++) {
+        const uint64_t bytes = hd_bytes_of(c->planner, launch->reads[i].id);
+        anchor = bytes > largest ? launch->reads[i].id : anchor;
+        largest = HD_MAX(largest, bytes);
+        total += bytes;
+    }
+    for (uint32_t i = 0; i < launch->write_count; i++)
+        total += hd_bytes_of(c->planner, launch->writes[i].id);
+    return largest >= HD_MAX(LEAST_ANCHOR_BYTES, ANCHOR_RATIO * (total - largest)) &&
+                   !hd_is_made_on_the_spot(&c->planner->tiles[anchor]) &&
+                   c->cost->modelled_s < 2 * hd_transfer_seconds(c->planner, largest)
+               ? anchor
+               : HD_NONE;
+}
+
+static void consider_holders(choice *c, uint32_t tile)
+{
+    hd_spot at = c->planner->tiles[tile].copies;
+    for (int tried = 0; at.node != HD_NONE && tried < HOLDERS_TRIED; tried++) {
+        consider(c, at.node);
+        at = hd_copy_at(c->planner, at)->next;
+    }
+}
+
 uint32_t hd_choose_node(hd_planner *planner, const hd_stage *stage, const hd_launch *launch,
                         const hd_cost *cost)
 {
@@ -154,6 +187,11 @@ uint32_t hd_choose_node(hd_planner *planner, const hd_stage *stage, const hd_lau
                 INFINITY,
                 .home = home,
                 .core_margin = HD_MIN(gain / GAIN_PER_MARGIN, MOST_CORE_MARGIN)};
+    const uint32_t anchor = planner->style.draft ? HD_NONE : anchor_of(&c);
+    if (anchor != HD_NONE)
+        consider_holders(&c, anchor);
+    if (c.node != HD_NONE)
+        return c.node;
     consider(&c, holder);
     consider(&c, home);
     for (uint32_t i = 0; i < HD_MIN(launch->read_count, HOLDERS_TRIED); i++)
