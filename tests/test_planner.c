@@ -79,16 +79,15 @@ START_TEST(a_chain_stays_where_its_data_is)
 }
 END_TEST
 
-START_TEST(substitution_sends_no_tile_of_the_factor)
+START_TEST(substitution_sends_no_tile_of_the_matrix)
 {
-    const model_setup setup = {4, 2, .tile = 512};
-    const heddle_array factor = KERNEL("L", "cholesky", add_spd("A", 8192));
-    const uint64_t for_factor = model_run(graph, setup).large_sends;
+    const heddle_array matrix = KERNEL("T", "abs", add_spd("A", 8192));
     heddle_array x = add_random("b", 8192, 1, 1);
-    for (int i = 0; i < 3; i++)
-        x = KERNEL(NULL, "matmul", factor, KERNEL(NULL, "solve_triangular", factor, x));
-    ck_assert_uint_gt(for_factor, 100);
-    ck_assert_uint_le(model_run(graph, setup).large_sends, for_factor * 11 / 10);
+    for (int i = 0; i < 4; i++)
+        heddle_set_number(graph, x = KERNEL(NULL, "solve_triangular", matrix, x), "trans", i % 2);
+    const model_result run = model_run(graph, (model_setup){4, 2, .tile = 512});
+    ck_assert_uint_gt(total(run.sends), 100);
+    ck_assert_uint_eq(run.large_sends, 0);
 }
 END_TEST
 
@@ -208,7 +207,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, the_only_node_with_a_gpu_gets_most_of_a_product, 0, 2);
     tcase_add_test(tests, a_gpu_attracts_no_work_that_needs_a_core);
     tcase_add_test(tests, a_chain_stays_where_its_data_is);
-    tcase_add_test(tests, substitution_sends_no_tile_of_the_factor);
+    tcase_add_test(tests, substitution_sends_no_tile_of_the_matrix);
     tcase_add_test(tests, a_wide_fan_out_forms_a_tree);
     tcase_add_loop_test(tests, a_long_chain_does_not_keep_side_work_waiting, 0, 2);
     tcase_add_test(tests, an_overrunning_launch_does_not_starve_other_work);
