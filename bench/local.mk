@@ -42,13 +42,17 @@ CLEANFILES += bench/launches
 bench_launches_SOURCES = bench/launches.c bench/peer.h
 bench_launches_LDADD = libcore.la
 
+EXTRA_PROGRAMS += bench/job
+CLEANFILES += bench/job
+bench_job_SOURCES = bench/job.c bench/peer.h
+bench_job_LDADD = libcore.la
+
 EXTRA_DIST += bench/array_rows.py bench/array_work.py bench/peer_arrays.py
-EXTRA_DIST += bench/compare.py
 EXTRA_DIST += bench/compare.py bench/peer_make.py
 
 # ROWS picks rows by words of their names.
 .PHONY: bench
-bench: heddle$(EXEEXT) libheddle.la bench/launches$(EXEEXT) $(BENCH_PEERS)
+bench: heddle$(EXEEXT) libheddle.la bench/launches$(EXEEXT) bench/job$(EXEEXT) $(BENCH_PEERS)
 	@MPIEXEC='$(MPIEXEC)' $(bench_python) -B $(srcdir)/bench/compare.py . $(ROWS)
 
 EXTRA_DIST += bench/libheddle.py bench/ops.py

@@ -11,11 +11,15 @@
 #include "plan/glance.h"
 #include "plan/setup.h"
 #include "report/forecast.h"
+#include "run/audition.h"
 #include "run/calibrator.h"
 #include "run/outputs.h"
 
 /* With fewer chains, planning is over before it could be timed, and matters as little. */
 enum { WORTH_TIMING = 4096, TIMED_LAUNCHES = 300000 };
+/* From a plan to its first launch, on threads that were asleep. */
+#define WAKING_SECONDS 0.4e-3
+#define HANDLING_SECONDS 4e-6
 
 /* What a byte of memory costs when it is first touched, which varies widely between machines. */
 static double time_fresh_memory(void)
@@ -127,6 +131,16 @@ static bool time_planning(const hd_program *program, hd_cluster_model *model, hd
     return ok;
 }
 
+/* A run here would take as long to cut the job into launches and to survey them. */
+static bool time_here(heddle *context, const hd_program *program, double tiling_s,
+                      hd_cluster_model *model)
+{
+    model->survey_s += tiling_s + WAKING_SECONDS;
+    model->handling_s = HANDLING_SECONDS;
+    model->timed = hd_audition(&context->machine, program, &model->groups.items[0].rates);
+    return model->timed || hd_fail(&context->error, "out of memory or threads");
+}
+
 static bool predict(heddle_graph *graph, const char *cluster, heddle_form form, FILE *file)
 {
     heddle *context = graph->context;
@@ -136,19 +150,25 @@ static bool predict(heddle_graph *graph, const char *cluster, heddle_form form, 
     hd_prediction prediction = {&program, &model, .is_described = cluster != NULL,
                                 .json.file = file};
     const hd_onlooker printer = {hd_print_simulated_launch, &prediction};
-    const bool ok =
-        model_here(context, !cluster, &model, &prediction.is_calibrated) &&
-        (!cluster || model_described(context, cluster, &model)) &&
-        check_devices(graph, &model, error) && tile_for(graph, &model, &program, error) &&
-        (program.chain_count < WORTH_TIMING || time_planning(&program, &model, error)) &&
-        hd_simulate(&program, &model, form == HEDDLE_JSON ? &printer : NULL, &prediction.forecast,
-                    error);
+    bool ok = model_here(context, !cluster, &model, &prediction.is_calibrated) &&
+              (!cluster || model_described(context, cluster, &model)) &&
+              check_devices(graph, &model, error);
+    const double start_s = hd_now();
+    ok = ok && tile_for(graph, &model, &program, error);
+    const double tiling_s = hd_now() - start_s;
+    ok = ok &&
+         ((cluster && program.chain_count < WORTH_TIMING) ||
+          time_planning(&program, &model, error)) &&
+         (cluster || time_here(context, &program, tiling_s, &model)) &&
+         hd_simulate(&program, &model, form == HEDDLE_JSON ? &printer : NULL, &prediction.forecast,
+                     error);
     if (ok && form == HEDDLE_JSON)
         hd_print_forecast_json(&prediction);
     else if (ok)
         hd_print_forecast(file, &prediction);
     free(prediction.forecast.nodes);
     hd_program_clear(&program);
+    hd_predictor_destroy(model.timed);
     free(model.groups.items);
     return ok;
 }

@@ -29,6 +29,12 @@ void *hd_huge_alloc(size_t bytes)
     return memory;
 }
 
+void *hd_zeroed_lines(size_t bytes)
+{
+    void *memory = aligned_alloc(HD_CACHE_LINE, bytes);
+    return memory ? memset(memory, 0, bytes) : NULL;
+}
+
 void *hd_table(size_t count, size_t item_size)
 {
     size_t bytes = 0;

@@ -17,4 +17,7 @@ void *hd_huge_alloc(size_t bytes);
 /* calloc() on those where it pays, which gives a valid pointer for no items too. */
 void *hd_table(size_t count, size_t item_size);
 
+/* Zeros that start at a cache line, for a whole number of those. NULL when out of memory. */
+void *hd_zeroed_lines(size_t bytes);
+
 #endif

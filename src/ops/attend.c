@@ -171,4 +171,4 @@ static bool attend(const hd_call *call, hd_error *error)
     return true;
 }
 
-const hd_routine hd_attend_routine = {.name = "attend", .cpu = attend};
+const hd_routine hd_attend_routine = {.name = "attend", .cpu = attend, .can_be_timed = true};

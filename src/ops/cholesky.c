@@ -20,7 +20,7 @@ static bool cholesky(const hd_call *call, hd_error *error)
     return true;
 }
 
-const hd_routine hd_cholesky_routine = {.name = "cholesky", .cpu = cholesky};
+const hd_routine hd_cholesky_routine = {.name = "cholesky", .cpu = cholesky, .can_be_timed = true};
 
 typedef struct cholesky_stage {
     hd_grid matrix, factor;

@@ -198,4 +198,4 @@ static bool convolve(const hd_call *call, hd_error *error)
     return true;
 }
 
-const hd_routine hd_convolve_routine = {.name = "convolve", .cpu = convolve};
+const hd_routine hd_convolve_routine = {.name = "convolve", .cpu = convolve, .can_be_timed = true};

@@ -79,7 +79,7 @@ static bool measure(const hd_call *call, hd_error *error)
     return true;
 }
 
-const hd_routine hd_distance_routine = {.name = "distance", .cpu = measure};
+const hd_routine hd_distance_routine = {.name = "distance", .cpu = measure, .can_be_timed = true};
 
 enum { METRIC };
 enum { EUCLIDEAN };

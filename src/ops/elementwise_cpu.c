@@ -187,6 +187,9 @@ bool hd_perform(const hd_call *call, hd_error *error)
     return call->routine->cpu(&own, error) && map_as(hd_sweep_of_epilogue, call);
 }
 
-const hd_routine hd_binary_routine = {.name = "binary", .cpu = binary, .streams = true};
-const hd_routine hd_map_routine = {.name = "map", .cpu = map_recipe, .streams = true};
-const hd_routine hd_reduce_routine = {.name = "reduce", .cpu = reduce, .streams = true};
+const hd_routine hd_binary_routine = {
+    .name = "binary", .cpu = binary, .streams = true, .can_be_timed = true};
+const hd_routine hd_map_routine = {
+    .name = "map", .cpu = map_recipe, .streams = true, .can_be_timed = true};
+const hd_routine hd_reduce_routine = {
+    .name = "reduce", .cpu = reduce, .streams = true, .can_be_timed = true};

@@ -93,7 +93,7 @@ static bool generate(const hd_call *call, hd_error *error)
     return true;
 }
 
-const hd_routine hd_generate_routine = {.name = "generate", .cpu = generate};
+const hd_routine hd_generate_routine = {.name = "generate", .cpu = generate, .can_be_timed = true};
 
 typedef struct generator {
     hd_generate_params params;

@@ -160,7 +160,7 @@ static bool qr_panel(const hd_call *call, hd_error *error)
     return true;
 }
 
-const hd_routine hd_qr_panel_routine = {.name = "qr_panel", .cpu = qr_panel};
+const hd_routine hd_qr_panel_routine = {.name = "qr_panel", .cpu = qr_panel, .can_be_timed = true};
 
 /* Gives the number of rows above the zeros. */
 static int64_t start_expansion(const hd_call *call)
@@ -187,4 +187,5 @@ static bool qr_expand(const hd_call *call, hd_error *error)
     return true;
 }
 
-const hd_routine hd_qr_expand_routine = {.name = "qr_expand", .cpu = qr_expand};
+const hd_routine hd_qr_expand_routine = {
+    .name = "qr_expand", .cpu = qr_expand, .can_be_timed = true};

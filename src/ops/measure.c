@@ -60,7 +60,8 @@ HD_VECTORISED static bool measure(const hd_call *call, hd_error *error)
     return true;
 }
 
-const hd_routine hd_measure_routine = {.name = "measure", .cpu = measure, .streams = true};
+const hd_routine hd_measure_routine = {
+    .name = "measure", .cpu = measure, .streams = true, .can_be_timed = true};
 
 /* The flags of "fold_sizes", beside HD_MEASURE_SCALED. */
 enum { FIRST = 8, LAST = 16, ROOT = 32 };

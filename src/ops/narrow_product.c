@@ -20,7 +20,8 @@ static bool widen_and_multiply(const hd_call *call, hd_error *error)
     return hd_product_routine.cpu(&product, error);
 }
 
-const hd_routine hd_narrow_product_routine = {.name = "narrow_product", .cpu = widen_and_multiply};
+const hd_routine hd_narrow_product_routine = {
+    .name = "narrow_product", .cpu = widen_and_multiply, .can_be_timed = true};
 
 void hd_need_narrow_factors(const hd_lowering *lowering, hd_need *needs)
 {

@@ -53,7 +53,7 @@ static bool lu_panel(const hd_call *call, hd_error *error)
     return true;
 }
 
-const hd_routine hd_lu_panel_routine = {.name = "lu_panel", .cpu = lu_panel};
+const hd_routine hd_lu_panel_routine = {.name = "lu_panel", .cpu = lu_panel, .can_be_timed = true};
 
 static bool gather_rows(const hd_call *call, hd_error *error)
 {
@@ -82,7 +82,8 @@ static bool pivot_rows(const hd_call *call, hd_error *error)
     return true;
 }
 
-const hd_routine hd_pivot_rows_routine = {.name = "pivot_rows", .cpu = pivot_rows};
+const hd_routine hd_pivot_rows_routine = {
+    .name = "pivot_rows", .cpu = pivot_rows, .can_be_timed = true};
 
 static bool eliminate(const hd_call *call, hd_error *error)
 {
@@ -94,7 +95,8 @@ static bool eliminate(const hd_call *call, hd_error *error)
     return true;
 }
 
-const hd_routine hd_eliminate_routine = {.name = "eliminate", .cpu = eliminate};
+const hd_routine hd_eliminate_routine = {
+    .name = "eliminate", .cpu = eliminate, .can_be_timed = true};
 
 static bool permutation(const hd_call *call, hd_error *error)
 {

@@ -123,7 +123,7 @@ static bool product(const hd_call *call, hd_error *error)
     return true;
 }
 
-const hd_routine hd_product_routine = {.name = "product", .cpu = product};
+const hd_routine hd_product_routine = {.name = "product", .cpu = product, .can_be_timed = true};
 
 static bool transpose(const hd_call *call, hd_error *error)
 {
@@ -132,4 +132,5 @@ static bool transpose(const hd_call *call, hd_error *error)
     return true;
 }
 
-const hd_routine hd_transpose_routine = {.name = "transpose", .cpu = transpose, .streams = true};
+const hd_routine hd_transpose_routine = {
+    .name = "transpose", .cpu = transpose, .streams = true, .can_be_timed = true};

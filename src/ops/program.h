@@ -86,6 +86,13 @@ static inline uint32_t hd_launch_input_count(const hd_launch *launch)
     return launch->routine->ignores_inputs ? 0 : launch->read_count - launch->wait_count;
 }
 
+/* The tiles that the routine is given: its inputs, and then its outputs. */
+static inline hd_tile hd_operand_tile(const hd_launch *launch, uint32_t i)
+{
+    const uint32_t inputs = hd_launch_input_count(launch);
+    return i < inputs ? launch->reads[i] : launch->writes[i - inputs];
+}
+
 /* The dtype under which a launch is looked up and timed. */
 static inline heddle_dtype hd_launch_dtype(const hd_launch *launch)
 {

@@ -31,7 +31,8 @@ static bool copy_pieces(const hd_call *call, hd_error *error)
     return true;
 }
 
-const hd_routine hd_copy_routine = {.name = "copy", .cpu = copy_pieces, .streams = true};
+const hd_routine hd_copy_routine = {
+    .name = "copy", .cpu = copy_pieces, .streams = true, .can_be_timed = true};
 
 /* The input's tiles that one axis of a box reads: number i has the element `first` + i × `step`. */
 typedef struct reach {

@@ -18,6 +18,9 @@ typedef struct hd_routine {
     bool ignores_inputs; /* its inputs must be on the node, but it is given no views of them */
     /* It makes one cheap pass over its tiles, so it is best run right after what makes them. */
     bool streams;
+    /* It touches only its tiles, and made-up ones take it as long: positive numbers, with a heavy
+     * diagonal. */
+    bool can_be_timed;
     bool wakes_caller; /* the program's own thread may be waiting for what it does */
     /* Optional: where the one output's values already lie, packed, for the whole run; or NULL. */
     const void *(*lend)(const hd_call *call);

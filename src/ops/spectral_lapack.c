@@ -131,6 +131,6 @@ static bool svd(const hd_call *call, hd_error *error)
 const hd_routine hd_check_finite_routine = {
     .name = "check_finite", .cpu = check_finite, .streams = true};
 const hd_routine hd_orient_routine = {.name = "orient", .cpu = orient, .streams = true};
-const hd_routine hd_eigh_routine = {.name = "eigh", .cpu = eigh};
-const hd_routine hd_svd_routine = {.name = "svd", .cpu = svd};
-const hd_routine hd_tall_svd_routine = {.name = "tall_svd", .cpu = svd};
+const hd_routine hd_eigh_routine = {.name = "eigh", .cpu = eigh, .can_be_timed = true};
+const hd_routine hd_svd_routine = {.name = "svd", .cpu = svd, .can_be_timed = true};
+const hd_routine hd_tall_svd_routine = {.name = "tall_svd", .cpu = svd, .can_be_timed = true};

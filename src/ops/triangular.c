@@ -26,7 +26,8 @@ static bool solve_triangle(const hd_call *call, hd_error *error)
     return true;
 }
 
-const hd_routine hd_solve_triangle_routine = {.name = "solve_triangle", .cpu = solve_triangle};
+const hd_routine hd_solve_triangle_routine = {
+    .name = "solve_triangle", .cpu = solve_triangle, .can_be_timed = true};
 
 typedef struct substitution {
     hd_grid t, b, x;

@@ -1,5 +1,6 @@
 #include "plan/model.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,6 +21,21 @@ bool hd_model_of(const hd_node *nodes, uint32_t count, bool share_a_host, hd_clu
             return false;
     }
     return true;
+}
+
+bool hd_classify_timed(hd_predictor *timed, const hd_program *program, const hd_stage *stage,
+                       const hd_launch *launch, const hd_rates *rates, hd_cost *cost)
+{
+    /* A routine's speed depends on its kernel's shapes and attributes. Within one kernel, or among
+     * very many, the share of arithmetic tells the shapes apart. */
+    enum { KERNELS_TOLD_APART = 256, SHARES = 4 };
+    const double seconds = hd_seconds_at(program, launch, rates);
+    const double passing_s =
+        hd_seconds_at(program, launch, &(hd_rates){INFINITY, rates->bytes_per_s});
+    const uint32_t share = (uint32_t)fmin(log2(seconds / passing_s), SHARES - 1);
+    return hd_predictor_classify(timed, launch->routine, hd_launch_dtype(launch),
+                                 HD_MIN(stage->kernel, KERNELS_TOLD_APART) * SHARES + share,
+                                 seconds, cost);
 }
 
 uint32_t hd_model_node_count(const hd_cluster_model *model)

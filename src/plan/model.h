@@ -40,8 +40,14 @@ typedef struct hd_cluster_model {
     bool copies_on_cores; /* the ranks share a host, so a receiver's core does the copying */
     double planning_s;    /* rank 0's time for each launch */
     double survey_s;      /* and before the first */
+    double handling_s;    /* what a core spends around a launch that has emptied its caches */
     double fresh_byte_s;  /* what a core pays for each byte by which its node's peak rises */
+    hd_predictor *timed;  /* NULL, or what some of the program's launches took on such a core */
 } hd_cluster_model;
+
+/* What `timed` files a launch under, with its time at these rates. False when out of memory. */
+bool hd_classify_timed(hd_predictor *timed, const hd_program *program, const hd_stage *stage,
+                       const hd_launch *launch, const hd_rates *rates, hd_cost *cost);
 
 /* Nodes of typical speed on one host or a common interconnect. free() its groups. False when out of
  * memory. */

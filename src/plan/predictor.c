@@ -132,6 +132,12 @@ double hd_predict(const hd_predictor *predictor, const hd_cost *cost, uint32_t n
            value_or(&predictor->nodes[node].slowness[suits_gpus(k)], 1);
 }
 
+uint32_t hd_predictor_samples(const hd_predictor *predictor, const hd_cost *cost, uint32_t node)
+{
+    const kind *k = &predictor->kinds.items[cost->kind];
+    return HD_MIN(k->by_node[node * SIZES + cost->size].seen, SAMPLES);
+}
+
 void hd_predictor_learn(hd_predictor *predictor, const hd_cost *cost, uint32_t node,
                         double measured_s)
 {

@@ -32,6 +32,8 @@ bool hd_predictor_classify(hd_predictor *predictor, const hd_routine *routine, h
                            uint32_t variant, double modelled_s, hd_cost *cost);
 
 double hd_predict(const hd_predictor *predictor, const hd_cost *cost, uint32_t node);
+/* How many launches of this kind and size it has learnt from on the node, up to those it keeps. */
+uint32_t hd_predictor_samples(const hd_predictor *predictor, const hd_cost *cost, uint32_t node);
 void hd_predictor_learn(hd_predictor *predictor, const hd_cost *cost, uint32_t node,
                         double measured_s);
 

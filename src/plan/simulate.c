@@ -121,7 +121,7 @@ static void start_launch(hd_simulation *sim, uint32_t number)
     } else {
         node->free_cores -= task->width;
         sim->idle_cores -= task->width;
-        task->start_s += node->chores_s;
+        task->start_s += node->chores_s + HD_MIN(sim->model->handling_s, task->cpu_s / 8);
         node->chores_s = 0;
         forecast->nodes[task->node].busy_s += task->cpu_s * task->width;
     }

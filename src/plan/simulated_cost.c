@@ -19,6 +19,21 @@ double hd_sim_capacity(const hd_cluster_model *model)
     return capacity;
 }
 
+static double core_seconds(const hd_simulation *sim, const hd_stage *stage,
+                           const hd_node_group *group)
+{
+    const hd_launch *launch = &sim->launch;
+    const double scale = hd_planner_estimate_scale(sim->planner, stage);
+    hd_predictor *timed = sim->model->timed;
+    hd_cost cost;
+    if (scale > 0)
+        return scale * hd_modelled_seconds(sim->program, launch);
+    return timed && launch->routine->can_be_timed &&
+                   hd_classify_timed(timed, sim->program, stage, launch, &group->rates, &cost)
+               ? hd_predict(timed, &cost, 0)
+               : hd_seconds_at(sim->program, launch, &group->rates);
+}
+
 /* Infinite where the launch would not go to a GPU. */
 static double gpu_seconds(const hd_simulation *sim, const hd_stage *stage,
                           const hd_node_group *group)
@@ -54,14 +69,11 @@ static hd_warps model_warps(const hd_simulation *sim, const hd_stage *stage,
 void hd_sim_cost(hd_simulation *sim, hd_sim_task *task)
 {
     const hd_stage *stage = &sim->program->stages.items[task->stage];
-    const double scale = hd_planner_estimate_scale(sim->planner, stage);
     double least_work = INFINITY;
     task->least_s = INFINITY;
     for (size_t i = 0; i < sim->model->groups.count; i++) {
         const hd_node_group *group = &sim->model->groups.items[i];
-        const double own_s = scale > 0 ? scale * hd_modelled_seconds(sim->program, &sim->launch)
-                                       : hd_seconds_at(sim->program, &sim->launch, &group->rates);
-        const double cpu_s = own_s / group->speed;
+        const double cpu_s = core_seconds(sim, stage, group) / group->speed;
         const double gpu_s = gpu_seconds(sim, stage, group);
         const uint32_t width = HD_MIN(sim->launch.cores, group->node.cores);
         task->least_s = HD_MIN(task->least_s, HD_MIN(cpu_s, gpu_s));

@@ -62,9 +62,9 @@ void hd_print_forecast(FILE *file, const hd_prediction *prediction)
     (void)fprintf(file, "efficiency        %.1f%%\n", 100 * efficiency(forecast));
     print_nodes(file, forecast);
     if (!prediction->is_calibrated && !prediction->is_described)
-        (void)fputs(
-            "\nThese are a typical core's speeds. Run heddle calibrate for this machine's.\n",
-            file);
+        (void)fputs("\nWhat could not be timed here has a typical machine's speeds. Run heddle "
+                    "calibrate for this one's.\n",
+                    file);
 }
 
 static void open_launches(hd_json *json)

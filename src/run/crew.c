@@ -3,11 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void *zeroed_lines(size_t bytes)
-{
-    void *memory = aligned_alloc(HD_CACHE_LINE, bytes);
-    return memory ? memset(memory, 0, bytes) : NULL;
-}
+#include "base/pages.h"
 
 bool hd_crew_init(hd_crew *crew, hd_machine *machine)
 {
@@ -16,7 +12,7 @@ bool hd_crew_init(hd_crew *crew, hd_machine *machine)
     crew->machine = machine;
     hd_bell_init(&crew->caller_bell);
     hd_cores_init(&crew->cores, machine->topology, share);
-    crew->lanes = zeroed_lines((threads + 1) * sizeof *crew->lanes);
+    crew->lanes = hd_zeroed_lines((threads + 1) * sizeof *crew->lanes);
     if (!hd_ready_init(&crew->ready, threads) || !crew->lanes)
         return false;
     crew->threads = threads;
@@ -79,7 +75,7 @@ void hd_crew_clear(hd_crew *crew)
 
 bool hd_stock_buffers(hd_crew *crew)
 {
-    hd_buffer *slab = zeroed_lines(HD_RECORDS_PER_SLAB * sizeof *slab);
+    hd_buffer *slab = hd_zeroed_lines(HD_RECORDS_PER_SLAB * sizeof *slab);
     if (!slab || !hd_vector_push(&crew->buffer_slabs, slab)) {
         free(slab);
         return false;
@@ -94,7 +90,7 @@ bool hd_stock_buffers(hd_crew *crew)
 /* The queues grow with the records, so that nothing can fail once a task exists. */
 bool hd_stock_tasks(hd_crew *crew)
 {
-    hd_task *slab = zeroed_lines(HD_RECORDS_PER_SLAB * sizeof *slab);
+    hd_task *slab = hd_zeroed_lines(HD_RECORDS_PER_SLAB * sizeof *slab);
     if (!slab ||
         !hd_ready_reserve(&crew->ready, (crew->task_slabs.count + 1) * HD_RECORDS_PER_SLAB) ||
         !hd_vector_push(&crew->task_slabs, slab)) {

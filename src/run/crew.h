@@ -23,14 +23,20 @@ typedef struct hd_dispatch {
     hd_placement placement; /* where a GPU could run it */
 } hd_dispatch;
 
-/* Resets `work` to what a step of a launch asks of any executor. `views` and `blocks` hold its
- * inputs and then its outputs. */
-static inline void hd_work_reset(hd_work *work, const hd_stage *stage, const hd_launch *launch,
-                                 bool fresh, hd_view *views, hd_block **blocks)
+/* Resets the work to what its launch asks of any executor. The blocks, of the inputs and then of
+ * the outputs, are left to the caller. */
+static inline void hd_dispatch_reset(hd_dispatch *dispatch, const hd_stage *stage, bool fresh)
 {
+    const hd_launch *launch = &dispatch->launch;
     const uint32_t inputs = hd_launch_input_count(launch);
+    hd_work *work = &dispatch->work;
+    hd_view *views = work->call.in;
+    hd_block **blocks = work->in;
+    for (uint32_t i = 0; i < inputs + launch->write_count; i++)
+        views[i] = hd_tile_view(hd_operand_tile(launch, i));
     HD_ZERO(*work);
     work->call = (hd_call){.routine = launch->routine,
+                           .epilogue = launch->epilogue,
                            .params = stage->params,
                            .flags = launch->flags,
                            .in_count = inputs,

@@ -98,22 +98,14 @@ static void describe(hd_task *task, hd_dispatch *dispatch)
     const hd_stage *stage = hd_stage_of(task);
     const hd_launch *launch = &dispatch->launch;
     hd_stage_describe(stage, task->launch.chain, task->launch.step, &dispatch->launch);
-    const uint32_t inputs = hd_launch_input_count(launch);
-    hd_view *views = dispatch->work.call.in;
-    hd_block **blocks = dispatch->work.in;
-    for (uint32_t i = 0; i < inputs; i++) {
-        views[i] = hd_tile_view(launch->reads[i]);
-        blocks[i] = &task->operands[i].buffer->block;
-    }
-    for (uint32_t i = 0; i < launch->write_count; i++) {
-        views[inputs + i] = hd_tile_view(launch->writes[i]);
-        blocks[inputs + i] = &task->operands[task->read_count + i].buffer->block;
-    }
     const bool fresh = task->launch.step == 0;
-    dispatch->task = task;
     hd_work *work = &dispatch->work;
-    hd_work_reset(work, stage, launch, fresh, views, blocks);
-    work->call.epilogue = launch->epilogue;
+    hd_dispatch_reset(dispatch, stage, fresh);
+    for (uint32_t i = 0; i < work->call.in_count; i++)
+        work->in[i] = &task->operands[i].buffer->block;
+    for (uint32_t i = 0; i < launch->write_count; i++)
+        work->out[i] = &task->operands[task->read_count + i].buffer->block;
+    dispatch->task = task;
     work->call.abandoned = is_abandoned;
     work->call.owner = task;
     work->call.channel = task->worker->channel;

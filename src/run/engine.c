@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/pages.h"
 #include "base/spin.h"
 #include "ops/blas_library.h"
 
@@ -287,10 +288,9 @@ static bool start_threads(hd_engine *e, hd_error *error)
 
 bool hd_engine_create(hd_machine *machine, hd_engine **engine, hd_error *error)
 {
-    hd_engine *e = aligned_alloc(HD_CACHE_LINE, sizeof *e);
+    hd_engine *e = hd_zeroed_lines(sizeof *e);
     if (!e)
         return hd_out_of_memory(error);
-    memset(e, 0, sizeof *e);
     hd_bell_init(&e->watcher_bell);
     e->access = machine->size > 1 ? hd_channel_access(machine->channel) : HD_ANY_TIME;
     POKE(e->threads_pump, e->access == HD_ANY_TIME);

@@ -1,4 +1,6 @@
 libcore_la_SOURCES += \
+	src/run/audition.c \
+	src/run/audition.h \
 	src/run/blacs.h \
 	src/run/buffer.h \
 	src/run/calibrator.c \

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/pages.h"
 #include "graph/check.h"
 #include "ops/spectral.h"
 #include "ops/tiler.h"
@@ -21,11 +22,9 @@ enum { SLOW_REPLAYS = 3 };
 
 hd_run *hd_run_create(hd_machine *machine)
 {
-    hd_run *run = aligned_alloc(HD_CACHE_LINE, sizeof *run);
-    if (run) {
-        memset(run, 0, sizeof *run);
+    hd_run *run = hd_zeroed_lines(sizeof *run);
+    if (run)
         run->machine = machine;
-    }
     return run;
 }
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/pages.h"
 #include "graph/check.h"
 #include "ops/registry.h"
 #include "ops/tiler.h"
@@ -86,20 +87,10 @@ static bool never(const hd_call *call)
     return false;
 }
 
-static void describe(hd_trial *trial, const hd_stage *stage, uint32_t chain, uint32_t step)
+void hd_trial_describe(hd_dispatch *dispatch, const hd_stage *stage, uint32_t chain, uint32_t step)
 {
-    hd_dispatch *dispatch = &trial->dispatch;
-    const hd_launch *launch = &dispatch->launch;
     hd_stage_describe(stage, chain, step, &dispatch->launch);
-    const uint32_t inputs = hd_launch_input_count(launch);
-    hd_view *views = dispatch->work.call.in;
-    hd_block **blocks = dispatch->work.in;
-    for (uint32_t i = 0; i < inputs + launch->write_count; i++) {
-        const hd_tile tile = i < inputs ? launch->reads[i] : launch->writes[i - inputs];
-        views[i] = hd_tile_view(tile);
-        blocks[i] = &trial->tiles[tile.id].block;
-    }
-    hd_work_reset(&dispatch->work, stage, launch, step == 0, views, blocks);
+    hd_dispatch_reset(dispatch, stage, step == 0);
     dispatch->work.call.abandoned = never;
     dispatch->work.donor = HD_NONE;
     dispatch->work.priority = HD_NORMAL;
@@ -112,7 +103,9 @@ static bool run_stage(hd_trial *trial, const hd_stage *stage, hd_executor *devic
     const hd_launch *launch = &trial->dispatch.launch;
     for (uint32_t chain = 0; chain < stage->chain_count; chain++)
         for (uint32_t step = 0; step == 0 || step < launch->steps; step++) {
-            describe(trial, stage, chain, step);
+            hd_trial_describe(&trial->dispatch, stage, chain, step);
+            for (uint32_t i = 0; i < work->call.in_count + work->call.out_count; i++)
+                work->in[i] = &trial->tiles[hd_operand_tile(launch, i).id].block;
             work->lacks_room = !device->supports(device, launch->routine, hd_launch_dtype(launch));
             if (work->lacks_room || !hd_run_and_wait(device, work, error))
                 return false;
@@ -158,10 +151,9 @@ bool hd_trial_init(hd_trial *trial, hd_machine *machine, hd_probe probe, heddle_
         !hd_tile_graph(&trial->graph, order, &setup, &trial->program, error))
         return false;
     const size_t count = trial->program.tile_bytes.count;
-    trial->tiles = aligned_alloc(HD_CACHE_LINE, count * sizeof *trial->tiles);
+    trial->tiles = hd_zeroed_lines(count * sizeof *trial->tiles);
     if (!trial->tiles)
         return hd_out_of_memory(error);
-    memset(trial->tiles, 0, count * sizeof *trial->tiles);
     for (size_t i = 0; i < count; i++)
         trial->tiles[i].block.bytes = trial->program.tile_bytes.items[i];
     double seconds = 0;

@@ -27,6 +27,9 @@ void hd_trial_clear(hd_trial *trial);
  * room. The result then lies where it was made. */
 bool hd_trial_run(hd_trial *trial, hd_executor *gpu, double *seconds, hd_error *error);
 
+/* Readies a launch that belongs to no run, but for its blocks. */
+void hd_trial_describe(hd_dispatch *dispatch, const hd_stage *stage, uint32_t chain, uint32_t step);
+
 /* Frees a tile that is no worker's, wherever it lies. */
 void hd_buffer_clear(const hd_machine *machine, hd_buffer *buffer);
 
