@@ -37,3 +37,8 @@ expect_status 0 heddle run job.json --out alone
 "$PYTHON" files.py check
 expect_status 0 on_ranks 3 "$HEDDLE" run job.json --out ranks --tile 64
 diff -r alone ranks || fail "the outputs depend on ranks or tiles"
+# Rows of tiles are stored whole, in parts, or tile by tile, as the memory allows.
+for memory in 24M 6M; do
+    expect_status 0 heddle run job.json --out "$memory" --tile 100 --threads 2 --memory "$memory"
+    diff -r alone "$memory" || fail "the outputs depend on the memory"
+done

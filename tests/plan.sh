@@ -80,3 +80,30 @@ for cluster in alone mixed; do
     heddle plan "$SOURCE_DIR/jobs/cholesky.json" --set n=65536 --cluster $cluster.json
 done | awk '/^predicted time/ { s[++n] = $3 } END { exit !(n == 2 && s[2] < 1.4 * s[1]) }' ||
     fail "the GPU is predicted to wait for other nodes' cores"
+
+# A ragged edge keeps no row of tiles waiting to be stored. The result has 288 MB.
+echo '{"kernels": [{"id": "A", "op": "random", "shape": [6000, 6000]}, {"id": "B", "op": "exp",
+       "in": ["A"]}], "outputs": ["B"]}' >ragged.json
+for count in 1 2; do
+    echo "{\"nodes\": [{\"count\": $count, \"cores\": 2, \"memory\": \"16G\"}]}" >roomy.json
+    heddle plan ragged.json --cluster roomy.json --tile 256 --json | "$PYTHON" -c '
+import json, sys
+assert sum(rank["peak_bytes"] for rank in json.load(sys.stdin)["ranks"]) < 100e6'
+done
+
+# Here, launches are timed: a calibration that is 1,000 times off does not decide the prediction.
+heddle calibrate --json | "$PYTHON" -c '
+import json, sys
+def slowed(value):
+    if isinstance(value, dict):
+        return {k: v * 1000 if k == "seconds" else slowed(v) for k, v in value.items()}
+    return [slowed(v) for v in value] if isinstance(value, list) else value
+json.dump(slowed(json.load(sys.stdin)), sys.stdout)' >slow.json
+echo '{"nodes": [{"cores": 1, "calibration": "slow.json"}]}' >slow_node.json
+echo '{"kernels": [{"id": "A", "op": "random", "shape": [256, 256]}, {"id": "B", "op": "matmul",
+       "in": ["A", "A"]}]}' >product.json
+{
+    heddle plan product.json --tile 64 --cluster slow_node.json
+    HEDDLE_CALIBRATION=slow.json heddle plan product.json --tile 64 --threads 1
+} | awk '/^lower bounds/ { s[++n] = $5 } END { exit !(n == 2 && s[2] < s[1] / 5) }' ||
+    fail "plan did not time the launches"

@@ -22,6 +22,9 @@ typedef struct hd_setup {
     uint32_t ranks, gpus;
     uint32_t most_cores; /* of any rank */
     bool allows_gangs;
+    /* The bytes that a launch may gather to store them faster, which can keep a whole output in
+     * memory. So it is 0 unless all arrays fit with ease. */
+    uint64_t spare_room;
 } hd_setup;
 
 /* One kernel on its way to stages. */

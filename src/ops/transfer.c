@@ -6,13 +6,18 @@
 
 /* Through the page cache. */
 #define READ_BYTES_PER_SECOND 6e9
-#define WRITTEN_BYTES_PER_SECOND 1.2e9
+#define WRITTEN_BYTES_PER_SECOND 2e9
+
+/* A file system takes a tile's short rows several times more slowly than long runs. So a launch
+ * stores tiles that lie side by side, up to so many bytes, and joins them a slab at a time. */
+enum { MOST_STORED_BYTES = 32 << 20, SLAB_BYTES = 512 << 10 };
 
 typedef struct transfer {
     hd_grid grid;
     hd_source *source;
     hd_sink *sink;
     hd_grid receipts; /* its layout is NULL where nothing waits for them */
+    int64_t abreast;  /* how many tiles of a matrix's row a launch stores */
 } transfer;
 
 static bool load_tile(const hd_call *call, hd_error *error)
@@ -21,9 +26,34 @@ static bool load_tile(const hd_call *call, hd_error *error)
     return hd_shape_size(&call->out[0].shape) == 0 || source->read(source, &call->out[0], error);
 }
 
+static int64_t slab_rows(int64_t columns, heddle_dtype dtype)
+{
+    return hd_ceil_div(SLAB_BYTES, columns * (int64_t)hd_dtype_size(dtype));
+}
+
+static bool store_abreast(hd_sink *sink, const hd_call *call, hd_error *error)
+{
+    const hd_view *first = call->in, *last = &call->in[call->in_count - 1];
+    const int64_t columns = last->origin[1] + last->shape.dim[1] - first->origin[1];
+    const int64_t rows = first->shape.dim[0], most_rows = slab_rows(columns, first->dtype);
+    for (int64_t done = 0; done < rows; done += most_rows) {
+        hd_view slab = hd_view_dense(call->scratch, first->dtype,
+                                     &(hd_shape){2, {HD_MIN(most_rows, rows - done), columns}});
+        slab.origin[0] = first->origin[0] + done;
+        slab.origin[1] = first->origin[1];
+        for (const hd_view *tile = first; tile <= last; tile++)
+            hd_view_copy(&slab, tile);
+        if (!sink->write(sink, &slab, error))
+            return false;
+    }
+    return true;
+}
+
 static bool store_tile(const hd_call *call, hd_error *error)
 {
     hd_sink *sink = ((const transfer *)call->params)->sink;
+    if (call->in_count > 1)
+        return store_abreast(sink, call, error);
     return (hd_shape_size(&call->in[0].shape) == 0 || sink->write(sink, &call->in[0], error)) &&
            hd_write_tokens(call, error);
 }
@@ -48,15 +78,32 @@ static void describe_load(const void *params, uint32_t chain, uint32_t step, hd_
         launch->seconds = (double)hd_tile_bytes(launch->writes[0]) / READ_BYTES_PER_SECOND;
 }
 
+static void read_abreast(const transfer *store, uint32_t chain, hd_launch *launch)
+{
+    const hd_layout *layout = store->grid.layout;
+    const int64_t groups = hd_ceil_div(layout->tiles.dim[1], store->abreast);
+    const int64_t first = chain % groups * store->abreast;
+    int64_t columns = 0;
+    for (int64_t j = first; j < HD_MIN(first + store->abreast, layout->tiles.dim[1]); j++) {
+        hd_launch_read(launch, hd_tile_2d(store->grid, chain / groups, j));
+        columns += hd_tile_length(layout, 1, j);
+    }
+    const int64_t rows = HD_MIN(slab_rows(columns, layout->dtype), layout->extent.of[0]);
+    launch->scratch_bytes = (uint64_t)(rows * columns) * hd_dtype_size(layout->dtype);
+}
+
 static void describe_store(const void *params, uint32_t chain, uint32_t step, hd_launch *launch)
 {
     (void)step;
     const transfer *store = params;
     launch->routine = &store_routine;
     launch->rank = store->sink->parallel ? HD_NONE : 0;
-    hd_launch_read(launch, hd_tile_of(store->grid, chain));
-    if (store->sink->path)
-        launch->seconds = (double)hd_tile_bytes(launch->reads[0]) / WRITTEN_BYTES_PER_SECOND;
+    if (store->abreast > 1)
+        read_abreast(store, chain, launch);
+    else
+        hd_launch_read(launch, hd_tile_of(store->grid, chain));
+    for (uint32_t i = 0; store->sink->path && i < launch->read_count; i++)
+        launch->seconds += (double)hd_tile_bytes(launch->reads[i]) / WRITTEN_BYTES_PER_SECOND;
     if (store->receipts.layout)
         hd_launch_write(launch, hd_tile_of(store->receipts, chain));
 }
@@ -148,18 +195,34 @@ static bool distribute_output(const hd_lowering *lowering, hd_grid grid, const h
     return ok;
 }
 
+static int64_t tiles_abreast(const hd_setup *setup, hd_grid grid, const hd_sink *sink)
+{
+    if (!sink->parallel || grid.layout->shape.ndim != 2)
+        return 1;
+    const uint64_t room = HD_MIN(setup->spare_room, MOST_STORED_BYTES);
+    const int64_t fitting = (int64_t)HD_MAX(room / hd_tile_bytes(hd_tile_of(grid, 0)), 1);
+    const int64_t across = grid.layout->tiles.dim[1];
+    return hd_ceil_div(across, hd_ceil_div(across, fitting));
+}
+
 bool hd_store(const hd_lowering *lowering, hd_grid grid, hd_sink *sink, hd_grid *receipts)
 {
     if (sink->spread)
         return distribute_output(lowering, grid, sink->spread, receipts);
-    transfer store = {.grid = grid, .sink = sink};
-    const uint32_t count = grid.layout->tile_count;
+    /* Receipts are tiles, whose numbers a checkpoint needs to be the same with any memory. */
+    transfer store = {grid, .sink = sink,
+                      .abreast = receipts ? 1 : tiles_abreast(lowering->setup, grid, sink)};
+    const hd_shape *tiles = &grid.layout->tiles;
+    const int64_t count = store.abreast > 1
+                              ? tiles->dim[0] * hd_ceil_div(tiles->dim[1], store.abreast)
+                              : grid.layout->tile_count;
     if (receipts) {
         if (!hd_new_grid(lowering, &(hd_shape){1, {count}}, HEDDLE_F32, &(hd_extents){{1}},
                          receipts))
             return false;
         store.receipts = *receipts;
     }
-    return hd_add_stage(lowering, &(hd_stage_spec){describe_store, &store, sizeof store, count, 1,
-                                                   .flags = HD_STAGE_PLUMBING});
+    return hd_add_stage(lowering,
+                        &(hd_stage_spec){describe_store, &store, sizeof store, count,
+                                         (uint32_t)store.abreast, .flags = HD_STAGE_PLUMBING});
 }

@@ -51,16 +51,27 @@ static int64_t default_tile(const hd_graph *graph, double processors, bool on_gp
     return (int64_t)(fmax(fmin(edge, sqrt(room / sizeof(double))), 64) / 64) * 64;
 }
 
+static double all_bytes(const hd_graph *graph)
+{
+    double bytes = 0;
+    for (size_t i = 0; i < graph->arrays.count; i++)
+        bytes += hd_array_bytes(&graph->arrays.items[i]);
+    return bytes;
+}
+
 void hd_set_up_for(const hd_graph *graph, const hd_node *nodes, bool with_gpus, hd_setup *setup)
 {
-    double cores = 0;
+    double cores = 0, memory = 0;
     double room = INFINITY; /* for a tile, so that every core can have a few launches' */
     for (const hd_node *node = nodes; node < nodes + setup->ranks; node++) {
         cores += node->cores;
+        memory += (double)node->memory;
         room = fmin(room, (double)node->memory / (16.0 * (node->cores + 1)));
         setup->most_cores = HD_MAX(setup->most_cores, node->cores);
         setup->gpus += with_gpus ? node->gpus : 0;
     }
+    const bool is_frugal = setup->settings->strategy == HD_LEAST_MEMORY;
+    setup->spare_room = !is_frugal && 2 * all_bytes(graph) < memory ? (uint64_t)room : 0;
     setup->tile = setup->settings->tile ? (int64_t)setup->settings->tile
                                         : default_tile(graph, setup->gpus ? setup->gpus : cores,
                                                        setup->gpus > 0, room);

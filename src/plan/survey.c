@@ -18,14 +18,16 @@ double hd_launch_seconds(const hd_planner *planner, const hd_stage *stage, const
     return hd_modelled_seconds(planner->program, launch) * (scale > 0 ? scale : 1);
 }
 
-/* What a read adds to a path: its transfer, by the chance that there is one. */
+/* What a read adds to a path: its transfer, by the chance that there is one. A ragged tile
+ * counts as its grid's first, for the reason below. */
 static double travel_seconds(const hd_planner *planner, const hd_launch *launch, uint32_t i)
 {
     const uint32_t nodes = planner->cluster.node_count;
     if (nodes == 1)
         return 0;
+    const uint32_t whole_tile = launch->reads[i].id - launch->reads[i].index;
     const uint64_t bytes =
-        hd_only_signals(planner, launch, i) ? 0 : hd_bytes_of(planner, launch->reads[i].id);
+        hd_only_signals(planner, launch, i) ? 0 : hd_bytes_of(planner, whole_tile);
     return hd_transfer_seconds(planner, bytes) * (nodes - 1) / nodes;
 }
 
@@ -62,8 +64,13 @@ static bool scale_estimates(hd_planner *planner)
     return true;
 }
 
-/* Leaves `step` at HD_NONE in a chain that is not planned on its own account. */
-static void survey_chain(hd_planner *planner, const hd_stage *stage, uint32_t chain)
+/* Leaves `step` at HD_NONE in a chain that is not planned on its own account.
+ *
+ * A stage's chains of one step all count as the longest so far. Otherwise the tiles at a ragged
+ * edge would come last, and all their neighbours would stay in memory for whatever reads a whole
+ * row. */
+static void survey_chain(hd_planner *planner, const hd_stage *stage, uint32_t chain,
+                         double *longest_s)
 {
     hd_chain_state *state = &planner->chains[chain];
     hd_launch *launch = &planner->launch;
@@ -90,11 +97,12 @@ static void survey_chain(hd_planner *planner, const hd_stage *stage, uint32_t ch
         return;
     }
     const uint32_t steps = launch->steps;
-    const double later_s = path_s;
     for (uint32_t step = steps; step-- > 0;) {
         if (steps > 1)
             hd_stage_describe(stage, state->index, step, launch);
-        path_s += hd_launch_seconds(planner, stage, launch);
+        const double seconds = hd_launch_seconds(planner, stage, launch);
+        path_s += steps > 1 ? seconds : (*longest_s = HD_MAX(*longest_s, seconds));
+        planner->work_s += seconds;
         planner->flops += launch->guard == HD_NONE ? launch->flops : 0;
         for (uint32_t i = 0; i < launch->read_count; i++) {
             hd_tile_state *tile = &planner->tiles[launch->reads[i].id];
@@ -104,7 +112,6 @@ static void survey_chain(hd_planner *planner, const hd_stage *stage, uint32_t ch
         }
     }
     state->path_s = (float)path_s;
-    planner->work_s += path_s - later_s;
     planner->path_s = HD_MAX(planner->path_s, path_s);
     planner->chains_left++;
 }
@@ -119,9 +126,10 @@ bool hd_survey(hd_planner *planner)
     uint32_t chain = planner->program->chain_count;
     for (uint32_t s = (uint32_t)planner->program->stages.count; s-- > 0;) {
         const hd_stage *stage = &planner->program->stages.items[s];
+        double longest_s = 0;
         for (uint32_t index = stage->chain_count; index-- > 0;) {
             planner->chains[--chain] = (hd_chain_state){.stage = s, .index = index};
-            survey_chain(planner, stage, chain);
+            survey_chain(planner, stage, chain, &longest_s);
         }
     }
     return true;
