@@ -10,24 +10,20 @@ bool hd_shape_make(size_t ndim, const int64_t *dim, hd_shape *shape, hd_error *e
     if (ndim > HEDDLE_MAX_DIMS)
         return hd_invalid(error, "an array has at most %d dimensions, not %zu", HEDDLE_MAX_DIMS,
                           ndim);
-    hd_shape made = {.ndim = (int)ndim};
     double size = 1;
     for (size_t axis = 0; axis < ndim; axis++) {
         if (dim[axis] < 0)
             return hd_invalid(error, "a length cannot be negative (%" PRId64 ")", dim[axis]);
-        made.dim[axis] = dim[axis];
         size *= (double)HD_MAX(dim[axis], 1);
     }
-    if (size > (double)HD_MAX_ELEMENTS)
-        return hd_invalid(error, "shape %s is too large: the limit is 2^48 elements",
-                          hd_shape_text(&made).text);
-    *shape = made;
-    return true;
-}
-
-bool hd_shape_equal(const hd_shape *a, const hd_shape *b)
-{
-    return a->ndim == b->ndim && memcmp(a->dim, b->dim, (size_t)a->ndim * sizeof a->dim[0]) == 0;
+    hd_shape refused;
+    hd_shape *made = size > (double)HD_MAX_ELEMENTS ? &refused : shape;
+    made->ndim = (int)ndim;
+#pragma GCC unroll 6
+    for (size_t axis = 0; axis < HEDDLE_MAX_DIMS; axis++)
+        made->dim[axis] = axis < ndim ? dim[axis] : 0;
+    return made == shape || hd_invalid(error, "shape %s is too large: the limit is 2^48 elements",
+                                       hd_shape_text(made).text);
 }
 
 hd_text hd_shape_text(const hd_shape *shape)

@@ -32,7 +32,14 @@ static inline int64_t hd_shape_size(const hd_shape *shape)
 
 /* Refuses too many axes, negative lengths and more than HD_MAX_ELEMENTS. */
 bool hd_shape_make(size_t ndim, const int64_t *dim, hd_shape *shape, hd_error *error);
-bool hd_shape_equal(const hd_shape *a, const hd_shape *b);
+
+static inline bool hd_shape_equal(const hd_shape *a, const hd_shape *b)
+{
+    bool equal = a->ndim == b->ndim;
+    for (int axis = 0; equal && axis < a->ndim; axis++)
+        equal = a->dim[axis] == b->dim[axis];
+    return equal;
+}
 
 /* "(3, 4)" */
 hd_text hd_shape_text(const hd_shape *shape);

@@ -22,14 +22,16 @@ hd_extents hd_clip_extents(const hd_extents *extents, const hd_shape *shape)
 {
     hd_extents clipped = {{0}};
     for (int axis = 0; axis < shape->ndim; axis++)
-        clipped.of[axis] = HD_MAX(HD_MIN(extents->of[axis], shape->dim[axis]), 1);
+        clipped.of[axis] = hd_clip_extent(extents->of[axis], shape->dim[axis]);
     return clipped;
 }
 
 bool hd_layout_is(const hd_layout *layout, const hd_extents *extents, heddle_dtype dtype)
 {
-    const hd_extents clipped = hd_clip_extents(extents, &layout->shape);
-    return layout->dtype == dtype && memcmp(&clipped, &layout->extent, sizeof clipped) == 0;
+    bool is = layout->dtype == dtype;
+    for (int axis = 0; is && axis < layout->shape.ndim; axis++)
+        is = layout->extent.of[axis] == hd_clip_extent(extents->of[axis], layout->shape.dim[axis]);
+    return is;
 }
 
 const hd_layout *hd_new_layout(const hd_lowering *lowering, const hd_shape *shape,

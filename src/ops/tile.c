@@ -51,11 +51,6 @@ uint64_t hd_tile_bytes(hd_tile tile)
     return bytes;
 }
 
-static int64_t clip(int64_t extent, int64_t length)
-{
-    return HD_MAX(HD_MIN(extent, length), 1);
-}
-
 hd_extents hd_default_extents(const hd_shape *shape, int64_t tile)
 {
     hd_extents extents = {{0}};
@@ -64,13 +59,13 @@ hd_extents hd_default_extents(const hd_shape *shape, int64_t tile)
     if (shape->ndim >= 2) {
         const int shorter = shape->dim[axis] <= shape->dim[axis - 1] ? axis : axis - 1;
         const int longer = 2 * axis - 1 - shorter;
-        extents.of[shorter] = clip(tile, shape->dim[shorter]);
-        extents.of[longer] = clip(tile / extents.of[shorter] * tile, shape->dim[longer]);
+        extents.of[shorter] = hd_clip_extent(tile, shape->dim[shorter]);
+        extents.of[longer] = hd_clip_extent(tile / extents.of[shorter] * tile, shape->dim[longer]);
         room /= extents.of[shorter] * extents.of[longer];
         axis -= 2;
     }
     for (; axis >= 0; axis--) {
-        extents.of[axis] = clip(room, shape->dim[axis]);
+        extents.of[axis] = hd_clip_extent(room, shape->dim[axis]);
         room /= extents.of[axis];
     }
     return extents;
@@ -80,7 +75,7 @@ hd_extents hd_run_extents(const hd_shape *shape, int64_t elements)
 {
     hd_extents extents = {{0}};
     for (int axis = shape->ndim - 1; axis >= 0; axis--) {
-        extents.of[axis] = clip(elements, shape->dim[axis]);
+        extents.of[axis] = hd_clip_extent(elements, shape->dim[axis]);
         elements /= extents.of[axis];
     }
     return extents;

@@ -2,6 +2,7 @@
 #ifndef HD_OPS_TILE_H
 #define HD_OPS_TILE_H
 
+#include "base/numbers.h"
 #include "base/view.h"
 
 /* A tile's length along each axis; the last tile of an axis may be shorter. */
@@ -57,6 +58,11 @@ static inline int64_t hd_tile_length(const hd_layout *layout, int axis, int64_t 
 /* The tile's box, row-major and packed, with no data. */
 hd_view hd_tile_view(hd_tile tile);
 uint64_t hd_tile_bytes(hd_tile tile);
+
+static inline int64_t hd_clip_extent(int64_t extent, int64_t length)
+{
+    return HD_MAX(HD_MIN(extent, length), 1);
+}
 
 /* Tiles of about `tile` × `tile` elements: square in the last two axes where both are long, and
  * otherwise stretched along the longer one, then along the leading axes. A stretched extent is a

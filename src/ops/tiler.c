@@ -30,9 +30,12 @@ typedef struct pass {
     const hd_graph *stored, *widened; /* the job's own graph, and what most ops are shown */
     hd_kernel reader; /* the kernel at hand; for a root, with the inputs of its group */
     hd_device device;
+    const hd_shape *last_shape; /* neighbouring kernels often have the same one */
+    hd_extents last_default;
     array_notes *notes;
     hd_grid *grids;
     hd_tile *tokens; /* for arrays that an `after` waits for */
+    bool has_needs;
     HD_VECTOR(hd_need) needs;
     HD_VECTOR(hd_grid) inputs;
 } pass;
@@ -45,9 +48,12 @@ static bool turn_to(pass *p, uint32_t index)
     const hd_graph *graph = lowering->graph =
         hd_op_of(kernel)->takes_narrow ? p->stored : p->widened;
     const array_notes *notes = &p->notes[kernel->first_result];
-    lowering->wish = notes->wish
-                         ? *notes->wish
-                         : hd_default_extents(&hd_result(graph, kernel, 0)->shape, lowering->tile);
+    const hd_shape *shape = &hd_result(graph, kernel, 0)->shape;
+    if (!notes->wish && !hd_shape_equal(shape, p->last_shape)) {
+        p->last_shape = shape;
+        p->last_default = hd_default_extents(shape, lowering->tile);
+    }
+    lowering->wish = notes->wish ? *notes->wish : p->last_default;
     lowering->is_operand = notes->is_operand;
     lowering->is_read = false;
     for (uint32_t i = 0; i < hd_result_count(kernel->signature); i++)
@@ -60,6 +66,10 @@ static bool turn_to(pass *p, uint32_t index)
         p->reader.input_count = group->input_count;
     }
     kernel = &p->reader;
+    /* Most graphs of very many kernels take their inputs as they are. */
+    p->has_needs = hd_op_of(kernel)->needs || p->widened != p->stored;
+    if (!p->has_needs)
+        return true;
     if (!hd_vector_reserve(&p->needs, kernel->input_count))
         return hd_out_of_memory(lowering->error);
     for (uint32_t i = 0; i < kernel->input_count; i++)
@@ -148,12 +158,14 @@ static bool supply_inputs(pass *p)
         return hd_out_of_memory(p->lowering.error);
     p->lowering.inputs = p->inputs.items;
     for (uint32_t i = 0; i < kernel->input_count; i++) {
+        p->inputs.items[i] = p->grids[kernel->inputs[i]];
+        if (!p->has_needs)
+            continue;
         hd_need need = p->needs.items[i];
         if (!hd_op_of(kernel)->takes_narrow)
             need.dtype = hd_stored_dtype(p->stored, kernel, i, need.dtype);
-        if (!hd_op_of(kernel)->needs && !hd_dtype_is_narrow(need.dtype))
-            p->inputs.items[i] = p->grids[kernel->inputs[i]];
-        else if (!supply(p, kernel->inputs[i], &need, &p->inputs.items[i]))
+        if ((hd_op_of(kernel)->needs || hd_dtype_is_narrow(need.dtype)) &&
+            !supply(p, kernel->inputs[i], &need, &p->inputs.items[i]))
             return false;
     }
     return true;
@@ -235,10 +247,11 @@ static bool lower(pass *p, uint32_t index)
     start_stages_of(p, kernel);
     p->lowering.results = &p->grids[kernel->first_result];
     bool ok = true;
-    for (uint32_t i = 0; ok && i < p->reader.input_count; i++)
+    const bool has_narrow = p->widened != p->stored;
+    for (uint32_t i = 0; ok && has_narrow && i < p->reader.input_count; i++)
         ok = hd_convert_grid(&p->lowering, p->needs.items[i].dtype, &p->inputs.items[i]);
     ok = ok && (p->lowering.group ? lower_root(p, last) : hd_op_of(kernel)->lower(&p->lowering)) &&
-         hd_round_results(&p->lowering, p->stored);
+         (!has_narrow || hd_round_results(&p->lowering, p->stored));
     p->tiler.gates.count = p->tiler.after_gates = 0;
     p->tiler.guard = HD_NONE;
     p->notes[kernel->first_result].end_stage = (uint32_t)p->tiler.program->stages.count;
@@ -356,6 +369,7 @@ bool hd_tile_graph(const hd_graph *graph, const uint32_t *order, const hd_setup 
                            .tile = setup->tile,
                            .error = error},
               .device = hd_device_of(setup->settings),
+              .last_shape = &(hd_shape){0},
               .notes = hd_table(graph->arrays.count, sizeof *p.notes),
               .grids = hd_table(graph->arrays.count, sizeof *p.grids),
               .tokens = hd_table(graph->arrays.count, sizeof *p.tokens)};

@@ -74,6 +74,8 @@ typedef struct choice {
     double score;
     double core_margin; /* for nodes with no GPU */
     uint32_t home;
+    uint32_t beaten; /* the last node to lose, which need not be tried again */
+    double soon_s;   /* any start before this is as good as another */
 } choice;
 
 typedef struct arrival {
@@ -108,7 +110,8 @@ static double reluctance(const choice *c, uint32_t node)
 
 static void consider(choice *c, uint32_t node)
 {
-    if (node == HD_NONE || node == c->node || !hd_may_run_on(c->planner, c->stage, node))
+    if (node == HD_NONE || node == c->node || node == c->beaten ||
+        !hd_may_run_on(c->planner, c->stage, node))
         return;
     const hd_launch *launch = c->launch;
     arrival inputs = {0, 0};
@@ -118,11 +121,14 @@ static void consider(choice *c, uint32_t node)
         add_operand(c, launch->writes[i].id, false, node, &inputs);
     const double duration_s = hd_predict(c->planner->predictor, c->cost, node);
     const double margin = c->planner->cluster.nodes[node].gpus ? 0 : c->core_margin;
+    const double start_s =
+        hd_start_on(c->planner, node, c->stage->priority, inputs.ready_s, duration_s);
     /* A transfer costs both ends time even where it arrives early. */
     const double score =
-        hd_start_on(c->planner, node, c->stage->priority, inputs.ready_s, duration_s) +
+        HD_MAX(start_s, c->soon_s) +
         inputs.moving_s * (c->planner->style.draft ? c->planner->style.aversion : 1) +
         duration_s * HD_MAX(margin, reluctance(c, node));
+    c->beaten = score < c->score ? c->node : node;
     if (score < c->score) {
         c->score = score;
         c->node = node;
@@ -160,13 +166,25 @@ static void consider_holders(choice *c, uint32_t tile)
     }
 }
 
-uint32_t hd_choose_node(hd_planner *planner, const hd_stage *stage, const hd_launch *launch,
-                        const hd_cost *cost)
+/* Messages cost a tiny launch about as much as its work. While enough other launches are queued to
+ * even the nodes out again, it can wait a little for the node that has its inputs. */
+static double soon_enough(const choice *c, uint32_t lightest)
 {
-    if (planner->cluster.node_count == 1)
+    const hd_planner *planner = c->planner;
+    if (c->cost->modelled_s >= HD_BATCH_SECONDS || planner->style.draft ||
+        planner->program->has_mixed_priorities)
         return 0;
-    if (launch->rank != HD_NONE)
-        return launch->rank;
+    const size_t share = hd_planner_queue_length(planner) / planner->cores;
+    return share == 0
+               ? 0
+               : hd_timeline_free_at(&planner->nodes[lightest].timeline, planner->now_s) +
+                     HD_MIN((double)share * hd_predict(planner->predictor, c->cost, lightest),
+                            HD_BATCH_SECONDS);
+}
+
+static uint32_t choose(hd_planner *planner, const hd_stage *stage, const hd_launch *launch,
+                       const hd_cost *cost)
+{
     const uint32_t home = launch->home_row == HD_NONE ? HD_NONE
                           : launch->home_column == HD_NONE
                               ? launch->home_row % planner->cluster.node_count
@@ -186,17 +204,22 @@ uint32_t hd_choose_node(hd_planner *planner, const hd_stage *stage, const hd_lau
                 HD_NONE,
                 INFINITY,
                 .home = home,
+                .beaten = HD_NONE,
                 .core_margin = HD_MIN(gain / GAIN_PER_MARGIN, MOST_CORE_MARGIN)};
     const uint32_t anchor = planner->style.draft ? HD_NONE : anchor_of(&c);
     if (anchor != HD_NONE)
         consider_holders(&c, anchor);
     if (c.node != HD_NONE)
         return c.node;
+    const uint32_t lightest = find_lightest(planner, stage);
+    c.soon_s = soon_enough(&c, lightest);
     consider(&c, holder);
     consider(&c, home);
     for (uint32_t i = 0; i < HD_MIN(launch->read_count, HOLDERS_TRIED); i++)
         consider(&c, planner->tiles[launch->reads[i].id].copies.node);
-    const uint32_t lightest = find_lightest(planner, stage);
+    /* Launches that follow one another tend to have readers in common. */
+    if (c.soon_s > 0)
+        consider(&c, planner->last_chosen);
     consider(&c, lightest);
     /* Beside idle cores a GPU's node is never the lightest, but it may still be the first to end.
      */
@@ -208,4 +231,14 @@ uint32_t hd_choose_node(hd_planner *planner, const hd_stage *stage, const hd_lau
     for (uint32_t i = 0; i < count && i < MOST_CANDIDATES && i + 1 < affordable; i++)
         consider(&c, (planner->scout + i) % count);
     return c.node != HD_NONE ? c.node : lightest;
+}
+
+uint32_t hd_choose_node(hd_planner *planner, const hd_stage *stage, const hd_launch *launch,
+                        const hd_cost *cost)
+{
+    if (planner->cluster.node_count == 1)
+        return 0;
+    if (launch->rank != HD_NONE)
+        return launch->rank;
+    return planner->last_chosen = choose(planner, stage, launch, cost);
 }

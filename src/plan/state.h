@@ -129,7 +129,8 @@ struct hd_planner {
     uint32_t grid_rows, grid_columns; /* of nodes, for block-cyclic homes */
     uint32_t full_nodes;              /* with a launch for every core */
     uint32_t lightest, scout;         /* the least loaded node seen, and the next one to look at */
-    uint32_t gpu_scout;               /* the last one with a GPU that was looked at */
+    uint32_t last_chosen;
+    uint32_t gpu_scout; /* the last one with a GPU that was looked at */
 
     /* Planning one launch can pull in a source, and either can wake a chain. */
     hd_launch launch, pulled, woken;

@@ -113,7 +113,7 @@ void hd_timeline_expect(hd_timeline *timeline, double now_s, double end_s)
 double hd_timeline_complete(hd_timeline *timeline, double now_s)
 {
     timeline->late_s = hd_timeline_lateness(timeline, now_s);
-    now_s = ends_pop(timeline->ends.items, &timeline->ends.count) + timeline->late_s;
+    now_s = fmax(now_s, ends_pop(timeline->ends.items, &timeline->ends.count) + timeline->late_s);
     if (timeline->ends.count == 0)
         empty(timeline);
     return now_s;

@@ -8,7 +8,10 @@
 
 #include <stdint.h>
 
-#include "base/vector.h"
+#include "plan/commands.h"
+
+/* Completions travel in batches, so a node that seems this far behind need not be. */
+#define HD_REPORTING_SECONDS (4 * HD_BATCH_SECONDS)
 
 typedef struct hd_span {
     double start_s, end_s;
@@ -35,7 +38,8 @@ void hd_timeline_clear(hd_timeline *timeline);
 
 static inline double hd_timeline_lateness(const hd_timeline *timeline, double now_s)
 {
-    const double overdue_s = timeline->ends.count ? now_s - timeline->ends.items[0] : 0;
+    const double overdue_s =
+        timeline->ends.count ? now_s - HD_REPORTING_SECONDS - timeline->ends.items[0] : 0;
     return overdue_s > timeline->late_s ? overdue_s : timeline->late_s;
 }
 
