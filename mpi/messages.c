@@ -44,8 +44,16 @@ void hd_channel_post(hd_channel *channel, uint32_t peer, const void *header, siz
     if (body_bytes)
         memcpy(copy + header_bytes, body, body_bytes);
     MPI_Request *request = new_request(channel, (hd_request_note){HD_POSTED, copy});
-    HD_MPI(channel, MPI_Isend(copy, (int)(header_bytes + body_bytes), MPI_BYTE, (int)peer,
-                              MESSAGE_TAG, channel->comm, request));
+    int has_left = 0;
+    hd_mpi_enter();
+    const int code = MPI_Isend(copy, (int)(header_bytes + body_bytes), MPI_BYTE, (int)peer,
+                               MESSAGE_TAG, channel->comm, request);
+    /* A short one mostly has, and would otherwise take up the next poll's first look. */
+    hd_mpi_leave(channel, code ? code : MPI_Test(request, &has_left, MPI_STATUS_IGNORE));
+    if (has_left) {
+        channel->requests.count = --channel->notes.count;
+        free(copy);
+    }
 }
 
 void hd_channel_send(hd_channel *channel, uint32_t peer, uint64_t serial, const void *data,
@@ -126,6 +134,8 @@ bool hd_channel_poll(hd_channel *channel, const hd_channel_events *events)
      * The rounds are bounded, so that a flood of messages cannot hold up the caller. */
     bool ended = false;
     for (uint32_t round = 0; round < channel->size + 8; round++) {
+        if (events->suffices && events->suffices(events->context))
+            break;
         if (poll_once(channel, events))
             ended = true;
         else if (round > 0)

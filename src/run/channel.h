@@ -16,6 +16,7 @@ typedef struct hd_channel_events {
     void (*message)(void *context, uint32_t peer, const void *data, size_t bytes);
     /* `empty` tells that a receive got nothing, which is how a failed rank says so. */
     void (*transferred)(void *context, void *cookie, bool empty);
+    bool (*suffices)(void *context); /* optional: true once the rest can wait for another poll */
 } hd_channel_events;
 
 /* True under mpirun or srun, and in a program that has started MPI itself. */

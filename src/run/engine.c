@@ -39,6 +39,7 @@ struct hd_engine {
 
     _Alignas(HD_CACHE_LINE) hd_spinlock pump;
     _Atomic double pumped_s;
+    atomic_uint last_pumper;
     hd_flow *flows;
 };
 
@@ -72,15 +73,17 @@ static bool has_stopped_run(const hd_engine *e)
     return flow != NULL;
 }
 
+typedef enum turn { SENDS, TRANSFERS, WHOLE_ROUND, CALLERS_ROUND } turn;
+
 /* Transfers, which other ranks wait for; and in a whole round all the rest. True if any moved. */
-static bool do_round(hd_engine *e, bool whole)
+static bool do_round(hd_engine *e, turn kind)
 {
     hd_crew *crew = &e->crew;
     bool moved = hd_start_sends(crew);
-    for (hd_flow *flow = e->flows; flow; flow = flow->next)
-        moved |= hd_flow_listen(flow);
+    for (hd_flow *flow = e->flows; flow && kind != SENDS; flow = flow->next)
+        moved |= hd_flow_listen(flow, kind == TRANSFERS);
     hd_queue_released(crew);
-    if (!whole)
+    if (kind < WHOLE_ROUND)
         return moved;
     if (PEEK(e->runs_several) && has_stopped_run(e))
         moved |= hd_skip_stopped(crew);
@@ -93,6 +96,7 @@ static bool do_round(hd_engine *e, bool whole)
             link = &(*link)->next;
     }
     POKE(e->pumped_s, hd_now());
+    POKE(e->last_pumper, crew->pumping_lane->thread);
     return moved;
 }
 
@@ -100,8 +104,6 @@ static bool has_sends(const hd_engine *e)
 {
     return PEEK(e->crew.outbox) != NULL;
 }
-
-typedef enum turn { TRANSFERS, WHOLE_ROUND, CALLERS_ROUND } turn;
 
 /* False only if there was nothing for this thread to move, so that it may sleep. */
 static bool pump(hd_engine *e, hd_lane *lane, turn kind)
@@ -114,7 +116,7 @@ static bool pump(hd_engine *e, hd_lane *lane, turn kind)
         const bool may = (kind == CALLERS_ROUND || PEEK(e->threads_pump)) &&
                          (!uses_mpi || hd_channels_begin_round());
         e->crew.pumping_lane = lane;
-        moved |= may && do_round(e, kind != TRANSFERS);
+        moved |= may && do_round(e, kind);
         if (may && uses_mpi)
             hd_channels_end_round();
         hd_unlock(&e->pump);
@@ -217,7 +219,9 @@ static void compute(hd_engine *e, hd_lane *lane)
         const bool was_long = !work || work->end_s - work->start_s > HD_BATCH_SECONDS;
         bool is_due = was_long;
         if (!is_due && work->end_s > due_s) {
-            due_s = PEEK(e->pumped_s) + HD_BATCH_SECONDS;
+            /* The planner's state is in the cache of the thread that pumped last. */
+            const bool is_usual = PEEK(e->last_pumper) == lane->thread;
+            due_s = PEEK(e->pumped_s) + (is_usual ? 1 : 3) * HD_BATCH_SECONDS;
             is_due = work->end_s > due_s;
         }
         /* After a tiny launch, the thread goes straight on to one that it has made ready. */
@@ -229,7 +233,7 @@ static void compute(hd_engine *e, hd_lane *lane)
             hd_ready_push(ready, lane->thread, lane->released);
         lane->released = NULL;
         if (is_due || has_sends(e))
-            pump(e, lane, is_due ? WHOLE_ROUND : TRANSFERS);
+            pump(e, lane, is_due ? WHOLE_ROUND : SENDS);
         if (!task)
             task = hd_ready_take(ready, lane->thread, looks_around);
     }

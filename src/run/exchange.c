@@ -13,7 +13,6 @@ static void start_transfer(hd_task *task, char *data, size_t bytes)
 {
     task->outcome = HD_RAN;
     if (task->transfer.is_parcel) {
-        atomic_store_explicit(&task->unmet, 1, memory_order_relaxed);
         if (task->kind == HD_RECEIVE)
             hd_expect_parcel(task);
         else
@@ -37,6 +36,15 @@ static void start_transfer(hd_task *task, char *data, size_t bytes)
     task->worker->notes.figures.moving_s += hd_now() - start_s;
 }
 
+/* Only the pump counts, so it needs no locked instruction. */
+static void count_receives(const hd_task *task, int change)
+{
+    atomic_uint *due = &task->worker->crew->receives_due;
+    atomic_store_explicit(due, atomic_load_explicit(due, memory_order_relaxed) + (unsigned)change,
+                          memory_order_relaxed);
+    task->worker->notes.receives_under_way += task->transfer.is_parcel ? 0 : (unsigned)change;
+}
+
 void hd_start_receive(hd_task *task)
 {
     hd_crew *crew = task->worker->crew;
@@ -44,7 +52,7 @@ void hd_start_receive(hd_task *task)
     hd_error error;
     if (!hd_buffer_provide(buffer, crew->machine->pool, crew->pumping_lane->cpu.numa, &error))
         hd_worker_fail(task->worker, &error);
-    atomic_fetch_add_explicit(&crew->receives_due, 1, memory_order_relaxed);
+    count_receives(task, 1);
     start_transfer(task, buffer->block.host, buffer->block.bytes);
 }
 
@@ -75,17 +83,17 @@ void hd_transfer_ended(hd_task *task, bool empty)
     if (empty)
         task->outcome = HD_SKIPPED;
     /* Relaxed: only the pump counts pieces. */
-    if (atomic_fetch_sub_explicit(&task->unmet, 1, memory_order_relaxed) > 1)
+    if (!task->transfer.is_parcel &&
+        atomic_fetch_sub_explicit(&task->unmet, 1, memory_order_relaxed) > 1)
         return;
     if (is_timed(task))
         hd_note_send_ended(task);
     else if (task->kind == HD_RECEIVE)
-        atomic_fetch_sub_explicit(&crew->receives_due, 1, memory_order_relaxed);
+        count_receives(task, -1);
     hd_task_finish(task, task->outcome, crew->pumping_lane, &crew->released);
 }
 
 bool hd_has_transfers(const hd_worker *worker)
 {
-    return worker->notes.sends_under_way > 0 ||
-           atomic_load_explicit(&worker->crew->receives_due, memory_order_relaxed) > 0;
+    return worker->notes.sends_under_way > 0 || worker->notes.receives_under_way > 0;
 }

@@ -39,7 +39,7 @@ typedef struct hd_notes {
     hd_worker_figures figures;
     double clock_offset_s;
     double memory_due_s, roll_due_s;
-    uint32_t sends_under_way;
+    uint32_t sends_under_way, receives_under_way;
     double sending_since_s;
 } hd_notes;
 

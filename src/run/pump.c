@@ -33,7 +33,12 @@ static void on_transfer(void *context, void *cookie, bool empty)
     hd_transfer_ended(cookie, empty);
 }
 
-bool hd_flow_listen(hd_flow *flow)
+static bool has_released(void *context)
+{
+    return ((hd_flow *)context)->worker.crew->released != NULL;
+}
+
+bool hd_flow_listen(hd_flow *flow, bool is_idle)
 {
     hd_worker *worker = &flow->worker;
     if (!worker->channel)
@@ -41,7 +46,8 @@ bool hd_flow_listen(hd_flow *flow)
     const bool has_transfers = hd_has_transfers(worker);
     const double start_s = has_transfers ? hd_now() : 0;
     const bool moved =
-        hd_channel_poll(worker->channel, &(hd_channel_events){flow, on_message, on_transfer});
+        hd_channel_poll(worker->channel, &(hd_channel_events){flow, on_message, on_transfer,
+                                                              is_idle ? has_released : NULL});
     if (moved && has_transfers)
         worker->notes.figures.moving_s += hd_now() - start_s;
     return moved;

@@ -20,8 +20,9 @@ typedef struct hd_flow {
     atomic_bool finished;
 } hd_flow;
 
-/* Takes in messages, and ends transfers. True if there were any. */
-bool hd_flow_listen(hd_flow *flow);
+/* Takes in messages, and ends transfers. True if there were any. A thread that `is_idle` stops
+ * at the first that gives it work. */
+bool hd_flow_listen(hd_flow *flow, bool is_idle);
 
 /* Reports or plans, and takes in commands. True if it took any. */
 bool hd_flow_advance(hd_flow *flow, uint32_t starving);
