@@ -44,14 +44,25 @@ def drive(command: list[str]) -> tuple[float, str]:
     return float(fields["seconds"]), fields["setting"]
 
 
-def job_seconds(launcher: list[str], job: str, *options: str) -> float:
-    """The best of three runs in a row, as a peer's driver gives."""
+def on_cpu(launcher: list[str]) -> list[str]:
+    return ["env", f"HEDDLE_THREADS={1 if launcher else CORES}", "HEDDLE_DEVICE=cpu"]
+
+
+def job_seconds(launcher: list[str], job: str, n: int) -> float:
+    """The best of three runs in one process, as a peer's driver gives."""
+    with tempfile.TemporaryDirectory() as folder:
+        return drive([*launcher, *on_cpu(launcher), str(BUILD / "bench/job"), str(JOBS / job),
+                      folder, f"n={n}"])[0]
+
+
+def command_seconds(job: str, n: int) -> float:
+    """The best of three commands, each of which has to touch its memory for the first time."""
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder) / "report.json"
 
         def once() -> float:
-            output_of([*launcher, str(BUILD / "heddle"), "run", str(JOBS / job), *options,
-                       "--out", folder, "--report", str(report)])
+            output_of([*MPIEXEC, *on_cpu(MPIEXEC), str(BUILD / "heddle"), "run", str(JOBS / job),
+                       "--set", f"n={n}", "--out", folder, "--report", str(report)])
             return float(json.loads(report.read_text())["timing"]["run_s"])
 
         return min(once() for _ in range(3))
@@ -77,27 +88,24 @@ class Row:
     busy_loops: int = 0
 
 
-def cholesky(n: int) -> Row:
-    return Row(f"Cholesky, n = {n}, {CORES} ranks",
-               lambda: job_seconds(MPIEXEC, "cholesky.json", "--set", f"n={n}", "--threads", "1",
-                                   "--device", "cpu"),
-               "pdpotrf", [str(BUILD / "bench/peer_pdpotrf"), str(n)], MPIEXEC)
+def on_ranks(op: str, n: int, peer: str) -> Row:
+    """The sample job of that name. heddle's time includes making its matrices."""
+    return Row(f"`{op}`, n = {n}, {CORES} ranks", partial(job_seconds, MPIEXEC, f"{op}.json", n),
+               peer, [str(BUILD / f"bench/peer_{peer}"), str(n)], MPIEXEC)
+
+
+def as_command(op: str, n: int, peer: str) -> Row:
+    row = on_ranks(op, n, peer)
+    row.name += ", `heddle run`"
+    row.heddle = partial(command_seconds, f"{op}.json", n)
+    return row
 
 
 def cyclic_cholesky(n: int) -> Row:
     """On pdpotrf's own matrix, in place, with the conversion both ways."""
-    return Row(f"Cholesky of a block-cyclic matrix, n = {n}, {CORES} ranks", None,
+    return Row(f"`cholesky` of a block-cyclic matrix, n = {n}, {CORES} ranks", None,
                "pdpotrf", [str(BUILD / "bench/peer_pdpotrf"), str(n)], MPIEXEC,
-               [*MPIEXEC, "env", "HEDDLE_THREADS=1", "HEDDLE_DEVICE=cpu",
-                str(BUILD / "bench/cyclic_cholesky"), str(n)])
-
-
-def on_ranks(op: str, n: int, peer: str) -> Row:
-    """The sample job of that name. heddle's time includes making its matrices."""
-    return Row(f"`{op}`, n = {n}, {CORES} ranks",
-               lambda: job_seconds(MPIEXEC, f"{op}.json", "--set", f"n={n}", "--threads", "1",
-                                   "--device", "cpu"),
-               peer, [str(BUILD / f"bench/peer_{peer}"), str(n)], MPIEXEC)
+               [*MPIEXEC, *on_cpu(MPIEXEC), str(BUILD / "bench/cyclic_cholesky"), str(n)])
 
 
 def array_work() -> list[Row]:
@@ -113,17 +121,17 @@ def empty_launches(pattern: str) -> Row:
 
 
 def shared_core(n: int) -> Row:
-    row = cholesky(n)
+    row = on_ranks("cholesky", n, "pdpotrf")
     row.name += ", one sharing its core with three busy loops"
     row.busy_loops = 3
     return row
 
 
-def on_threads(n: int) -> Row:
-    return Row(f"Cholesky, n = {n}, {CORES} threads",
-               lambda: job_seconds([], "cholesky.json", "--set", f"n={n}", "--device", "cpu"),
-               "dgemm, same flops", [str(BUILD / "bench/peer_dgemm"), str(round(n / 6 ** (1 / 3)))],
-               MPIEXEC)
+def against_limit(n: int, launcher: list[str]) -> Row:
+    """One product of as many flops, with no messages."""
+    return Row(f"`cholesky`, n = {n}, {CORES} {'ranks' if launcher else 'threads'}",
+               partial(job_seconds, launcher, "cholesky.json", n), "dgemm, same flops",
+               [str(BUILD / "bench/peer_dgemm"), str(round(n / 6 ** (1 / 3)))], MPIEXEC)
 
 
 def stencils() -> list[Row]:
@@ -131,8 +139,7 @@ def stencils() -> list[Row]:
     rows = []
     for width in "2", "16":
         def own(launcher: list[str], mode: str, width: str = width) -> Timer:
-            threads = f"HEDDLE_THREADS={1 if launcher else CORES}"
-            return lambda: drive([*launcher, "env", threads, str(BUILD / "bench/stencil_heddle"),
+            return lambda: drive([*launcher, *on_cpu(launcher), str(BUILD / "bench/stencil_heddle"),
                                   width, mode])[0]
 
         name = f"Stencil METG, width {width}, {CORES}"
@@ -211,11 +218,14 @@ def measure(row: Row) -> list[str]:
 def main(scratch: Path) -> None:
     os.environ.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
                       OPENBLAS_NUM_THREADS="1", HEDDLE_THREADS=str(CORES))
-    rows = [cholesky(6144), cholesky(2048), on_threads(6144), shared_core(6144),
-            empty_launches("independent"), empty_launches("chain"), *stencils(),
-            cyclic_cholesky(6144), cyclic_cholesky(2048),
-            on_ranks("solve", 8192, "pdposv"), on_ranks("lu", 6144, "pdgetrf"),
+    rows = [against_limit(6144, []), against_limit(6144, MPIEXEC),
+            on_ranks("cholesky", 6144, "pdpotrf"), as_command("cholesky", 6144, "pdpotrf"),
+            on_ranks("cholesky", 2048, "pdpotrf"), as_command("cholesky", 2048, "pdpotrf"),
+            shared_core(6144), cyclic_cholesky(6144), cyclic_cholesky(2048),
+            on_ranks("solve", 8192, "pdposv"), as_command("solve", 8192, "pdposv"),
+            on_ranks("lu", 6144, "pdgetrf"), as_command("lu", 6144, "pdgetrf"),
             on_ranks("matmul", 4096, "pdgemm"), on_ranks("matmul", 4096, "dgemm"), *array_work(),
+            empty_launches("independent"), empty_launches("chain"), *stencils(),
             programs(5000, scratch), Row("A small job, start to exit", small_job_seconds)]
     print(output_of([str(BUILD / "heddle"), "topo", "--device", "cpu"]))
     print(f"Medians of {ROUNDS} rounds; the ratio is the peer's time over heddle's, with its range.\n")
