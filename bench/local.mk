@@ -63,6 +63,12 @@ bench_python = $$(/usr/bin/python3 -c 'import scipy' 2>/dev/null && echo /usr/bi
 .PHONY: bench-ops
 bench-ops: libheddle.la
 	@$(bench_python) -B $(srcdir)/bench/ops.py . $(ROWS)
+
+EXTRA_DIST += bench/interfaces.py
+.PHONY: bench-interfaces
+bench-interfaces: heddle$(EXEEXT) examples/plugin.la
+	@MPIEXEC='$(MPIEXEC)' $(bench_python) -B $(srcdir)/bench/interfaces.py . $(ROWS)
+
 # It takes no timings, so it is a test too.
 check_PROGRAMS += bench/heft
 TESTS += bench/heft
