@@ -222,6 +222,11 @@ static char *print_digits(char *text, uint64_t digits, int least, int fraction)
     return mempcpy(text, first, (size_t)(buffer + sizeof buffer - first));
 }
 
+char *hd_fixed_print(char *text, uint64_t units, int places)
+{
+    return print_digits(text, units, places + 1, places);
+}
+
 char *hd_decimal_print(char *text, double value, heddle_dtype dtype)
 {
     if (isnan(value))

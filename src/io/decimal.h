@@ -21,4 +21,7 @@ static inline bool hd_decimal_parse(const char *text, char mark, double *value)
  * characters and with no NUL, and gives the place after them. */
 char *hd_decimal_print(char *text, double value, heddle_dtype dtype);
 
+/* The same for units / 10^places, with all of its at most 9 places. */
+char *hd_fixed_print(char *text, uint64_t units, int places);
+
 #endif

@@ -1,6 +1,5 @@
 #include "report/json.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "io/decimal.h"
@@ -48,12 +47,13 @@ static void print_string(FILE *file, const char *text)
 static void start_item(hd_json *json, const char *key)
 {
     if (json->has_items)
-        (void)fputs(json->depth > DEEPEST_SPREAD && !json->is_dense ? ", " : ",", json->file);
+        (void)fputs_unlocked(json->depth > DEEPEST_SPREAD && !json->is_dense ? ", " : ",",
+                             json->file);
     if (json->depth > 0 && json->depth <= DEEPEST_SPREAD && !json->is_dense)
         (void)fprintf(json->file, "\n%*s", 2 * json->depth, "");
     if (key) {
         print_string(json->file, key);
-        (void)fputs(": ", json->file);
+        (void)fputs_unlocked(": ", json->file);
     }
     json->has_items = true;
 }
@@ -61,7 +61,7 @@ static void start_item(hd_json *json, const char *key)
 void hd_json_open(hd_json *json, const char *key, char bracket)
 {
     start_item(json, key);
-    (void)fputc(bracket, json->file);
+    (void)putc_unlocked(bracket, json->file);
     json->depth++;
     json->has_items = false;
 }
@@ -70,9 +70,9 @@ void hd_json_close(hd_json *json, char bracket)
 {
     if (json->depth-- <= DEEPEST_SPREAD && json->has_items && !json->is_dense)
         (void)fprintf(json->file, "\n%*s", 2 * json->depth, "");
-    (void)fputc(bracket, json->file);
+    (void)putc_unlocked(bracket, json->file);
     if (json->depth == 0)
-        (void)fputc('\n', json->file);
+        (void)putc_unlocked('\n', json->file);
     json->has_items = true;
 }
 
@@ -82,7 +82,7 @@ void hd_json_text(hd_json *json, const char *key, const char *text)
     if (text)
         print_string(json->file, text);
     else
-        (void)fputs("null", json->file);
+        (void)fputs_unlocked("null", json->file);
 }
 
 void hd_json_number(hd_json *json, const char *key, double number)
@@ -91,13 +91,20 @@ void hd_json_number(hd_json *json, const char *key, double number)
     if (isfinite(number))
         *hd_decimal_print(digits, number, HEDDLE_F64) = '\0';
     start_item(json, key);
-    (void)fputs(digits, json->file);
+    (void)fputs_unlocked(digits, json->file);
+}
+
+void hd_json_fixed(hd_json *json, const char *key, uint64_t units, int places)
+{
+    char digits[HD_DECIMAL_SIZE];
+    start_item(json, key);
+    (void)fwrite_unlocked(digits, (size_t)(hd_fixed_print(digits, units, places) - digits), 1,
+                          json->file);
 }
 
 void hd_json_count(hd_json *json, const char *key, uint64_t count)
 {
-    start_item(json, key);
-    (void)fprintf(json->file, "%" PRIu64, count);
+    hd_json_fixed(json, key, count, 0);
 }
 
 void hd_json_seconds(hd_json *json, const char *key, double seconds)

@@ -22,6 +22,8 @@ void hd_json_close(hd_json *json, char bracket);
 void hd_json_text(hd_json *json, const char *key, const char *text);
 void hd_json_number(hd_json *json, const char *key, double number);
 void hd_json_count(hd_json *json, const char *key, uint64_t count);
+/* units / 10^places, which is far quicker to print than a double. */
+void hd_json_fixed(hd_json *json, const char *key, uint64_t units, int places);
 /* To the nanosecond: more digits would only make the file longer. */
 void hd_json_seconds(hd_json *json, const char *key, double seconds);
 

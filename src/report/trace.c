@@ -5,7 +5,10 @@
 
 static void json_microseconds(hd_json *json, const char *key, double nanoseconds)
 {
-    hd_json_number(json, key, nanoseconds / 1e3);
+    if (nanoseconds >= 0 && nanoseconds < 0x1p63)
+        hd_json_fixed(json, key, (uint64_t)nanoseconds, 3);
+    else
+        hd_json_number(json, key, nanoseconds / 1e3);
 }
 
 static void open_event(hd_json *json, const char *phase, const char *name, uint32_t rank,
