@@ -91,6 +91,14 @@ START_TEST(substitution_sends_no_tile_of_the_matrix)
 }
 END_TEST
 
+START_TEST(lu_sends_little_more_than_its_panels)
+{
+    KERNEL("F", "lu", add_random("A", 32 * 512, 32 * 512, 1));
+    const model_result run = model_run(graph, (model_setup){4, 4, .tile = 1024});
+    ck_assert_uint_lt(run.large_sends, 2 * 3 * 32 * 33 / 2);
+}
+END_TEST
+
 START_TEST(a_wide_fan_out_forms_a_tree)
 {
     const heddle_array root = add_spin(NULL, 1e5, -1);
@@ -208,6 +216,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_gpu_attracts_no_work_that_needs_a_core);
     tcase_add_test(tests, a_chain_stays_where_its_data_is);
     tcase_add_test(tests, substitution_sends_no_tile_of_the_matrix);
+    tcase_add_test(tests, lu_sends_little_more_than_its_panels);
     tcase_add_test(tests, a_wide_fan_out_forms_a_tree);
     tcase_add_loop_test(tests, a_long_chain_does_not_keep_side_work_waiting, 0, 2);
     tcase_add_test(tests, an_overrunning_launch_does_not_starve_other_work);

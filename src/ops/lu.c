@@ -19,6 +19,12 @@ int64_t hd_lu_edge(const hd_shape *shape, int64_t tile)
     return HD_MAX(edge, hd_ceil_div(HD_MIN(shape->dim[0], shape->dim[1]), MOST_ROUNDS));
 }
 
+static void live_with_column(hd_launch *launch, int64_t column)
+{
+    launch->home_row = (uint32_t)column;
+    launch->clings = true;
+}
+
 /* Has the launch gather from column j of `from`, from row `first` of its tiles on. */
 static void gather(hd_grid order, hd_grid from, hd_place first, int64_t end, hd_launch *launch)
 {
@@ -44,7 +50,7 @@ static void permute_rule(const void *params, uint32_t chain, uint32_t step, hd_l
     gather(stage->order, stage->from, (hd_place){stage->first.row, j}, tiles->dim[0], launch);
     hd_launch_write(launch, hd_tile_2d(stage->to, stage->first.row + chain / stage->columns, j));
     if (tiles->dim[1] > 1)
-        launch->home_row = (uint32_t)j;
+        live_with_column(launch, j);
 }
 
 static bool permute(const hd_lowering *lowering, permuting stage)
@@ -82,7 +88,7 @@ static void panel_rule(const void *params, uint32_t chain, uint32_t step, hd_lau
     launch->flops = 2 * hd_elimination_flops(&panel); /* at half the speed of a product */
     launch->scratch_bytes = hd_panel_bytes(panel.dim[0], panel.dim[1], layout->dtype) +
                             hd_round_up((uint64_t)panel.dim[1] * sizeof(int) + 1, 256);
-    launch->home_row = (uint32_t)k;
+    live_with_column(launch, k);
     hd_launch_write(launch, hd_tile_2d(round->u, k, k));
     for (int64_t i = k; i < layout->tiles.dim[0]; i++) {
         hd_launch_read(launch, hd_tile_2d(round->before, i, k));
@@ -100,7 +106,7 @@ static void pivot_rows_rule(const void *params, uint32_t chain, uint32_t step, h
     gather(round->order, round->before, (hd_place){k, j}, round->l.layout->tiles.dim[0], launch);
     launch->routine = &hd_pivot_rows_routine;
     launch->flops = hd_tile_area(u, k, j) * (double)hd_tile_length(u, 0, k);
-    launch->home_row = (uint32_t)j;
+    live_with_column(launch, j);
     hd_launch_read(launch, hd_tile_2d(round->l, k, k));
     hd_launch_write(launch, hd_tile_2d(round->u, k, j));
 }
@@ -116,7 +122,7 @@ static void update_rule(const void *params, uint32_t chain, uint32_t step, hd_la
     gather(round->order, round->before, (hd_place){k, j}, k + 1, launch);
     launch->routine = &hd_eliminate_routine;
     launch->flops = 2 * hd_tile_area(layout, i, j) * (double)hd_tile_length(layout, 1, k);
-    launch->home_row = (uint32_t)j;
+    live_with_column(launch, j);
     hd_launch_read(launch, hd_tile_2d(round->l, i, k));
     hd_launch_read(launch, hd_tile_2d(round->u, k, j));
     hd_launch_start_from(launch, hd_tile_2d(round->before, i, j));

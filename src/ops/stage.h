@@ -43,6 +43,7 @@ typedef struct hd_launch {
      * if nothing else needs it. The routine must then work with both at one address. Or HD_NONE. */
     uint32_t reuse;
     bool preload; /* the first write starts with that read's values, taken over or copied */
+    bool clings;  /* away from its home, it would take other tiles along and have to come back */
 
     double flops;   /* the planner adds the cost of touching the tiles */
     double seconds; /* work that is not arithmetic */

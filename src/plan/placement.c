@@ -3,7 +3,7 @@
 
 #include "plan/state.h"
 
-enum { SCOUTED_NODES = 4, HOLDERS_TRIED = 3, MOST_CANDIDATES = 32 };
+enum { SCOUTED_NODES = 4, HOLDERS_TRIED = 3, MOST_CANDIDATES = 32, CLINGING = 16 };
 /* What any transfer costs its two ends. */
 #define MESSAGE_SECONDS 0.2e-6
 #define SECONDS_PER_CANDIDATE 10e-6
@@ -105,7 +105,9 @@ static double reluctance(const choice *c, uint32_t node)
 {
     if (c->home == HD_NONE)
         return c->incumbent == HD_NONE || c->incumbent == node ? 1 : 2;
-    return node == c->home ? 1 : node == c->incumbent ? 2 : 3;
+    if (node == c->home)
+        return 1;
+    return c->launch->clings ? CLINGING : node == c->incumbent ? 2 : 3;
 }
 
 static void consider(choice *c, uint32_t node)
