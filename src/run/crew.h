@@ -77,6 +77,10 @@ typedef struct hd_crew {
     /* The pump's. */
     _Alignas(HD_CACHE_LINE) hd_lane *pumping_lane;
     hd_task *released; /* ready, and not yet in a queue */
+    /* Whom to wake once the pump is unlocked. One that shares the pumping thread's core would
+     * otherwise take it, and keep the pump locked for a whole time slice. */
+    unsigned threads_to_wake;
+    bool wakes_caller;
     uint64_t serial;
     hd_task *free_tasks;
     hd_buffer *free_buffers;
@@ -112,9 +116,14 @@ static inline void hd_clock_in(const hd_crew *crew, hd_lane *lane, bool works, d
 /* Queues the tasks that the pump has made ready. */
 static inline void hd_queue_released(hd_crew *crew)
 {
-    if (crew->released)
-        hd_ready_push(&crew->ready, crew->pumping_lane->thread, crew->released);
+    if (!crew->released)
+        return;
+    const unsigned count = hd_ready_add(&crew->ready, crew->pumping_lane->thread, crew->released);
     crew->released = NULL;
+    if (crew->pumping_lane == hd_shared_lane(crew))
+        crew->threads_to_wake += count;
+    else
+        hd_ready_wake(&crew->ready, count);
 }
 
 #endif

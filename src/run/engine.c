@@ -62,7 +62,7 @@ static void let_go(hd_engine *e, hd_flow **link)
     hd_blas_release();
     flow->finished_s = hd_now();
     atomic_store_explicit(&flow->finished, true, memory_order_release);
-    hd_bell_ring(&e->crew.caller_bell, UINT_MAX);
+    e->crew.wakes_caller = true;
 }
 
 static bool has_stopped_run(const hd_engine *e)
@@ -105,6 +105,19 @@ static bool has_sends(const hd_engine *e)
     return PEEK(e->crew.outbox) != NULL;
 }
 
+static void unlock_and_wake(hd_engine *e)
+{
+    hd_crew *crew = &e->crew;
+    const unsigned threads = crew->threads_to_wake;
+    const bool wakes_caller = crew->wakes_caller;
+    crew->threads_to_wake = 0;
+    crew->wakes_caller = false;
+    hd_unlock(&e->pump);
+    hd_ready_wake(&crew->ready, threads);
+    if (wakes_caller)
+        hd_bell_ring(&crew->caller_bell, UINT_MAX);
+}
+
 /* False only if there was nothing for this thread to move, so that it may sleep. */
 static bool pump(hd_engine *e, hd_lane *lane, turn kind)
 {
@@ -119,11 +132,10 @@ static bool pump(hd_engine *e, hd_lane *lane, turn kind)
         moved |= may && do_round(e, kind);
         if (may && uses_mpi)
             hd_channels_end_round();
-        hd_unlock(&e->pump);
-        if (!may) {
-            hd_bell_ring(&e->crew.caller_bell, UINT_MAX);
+        e->crew.wakes_caller |= !may;
+        unlock_and_wake(e);
+        if (!may)
             break;
-        }
         /* A thread that found the pump taken has left its sends to this one. */
     } while (has_sends(e));
     return moved;

@@ -67,7 +67,7 @@ bool hd_ready_reserve(hd_ready *ready, size_t tasks)
     return true;
 }
 
-void hd_ready_push(hd_ready *ready, uint32_t index, hd_task *tasks)
+unsigned hd_ready_add(hd_ready *ready, uint32_t index, hd_task *tasks)
 {
     queue *q = &ready->queues[index];
     unsigned count = 0;
@@ -78,8 +78,7 @@ void hd_ready_push(hd_ready *ready, uint32_t index, hd_task *tasks)
      * the tasks, or this sees that thread. */
     atomic_store(&q->first, q->heap[0].order);
     hd_unlock(&q->lock);
-    if (atomic_load(&ready->sleepers) > 0)
-        hd_bell_ring(&ready->bell, count);
+    return count;
 }
 
 static queue *earliest_queue(const hd_ready *ready, uint32_t thread, bool look_around)

@@ -21,8 +21,20 @@ void hd_ready_clear(hd_ready *ready);
 /* Lets every queue hold this many tasks, so that pushing cannot fail. One thread at a time. */
 bool hd_ready_reserve(hd_ready *ready, size_t tasks);
 
-/* Any thread may push a list of tasks to any queue. */
-void hd_ready_push(hd_ready *ready, uint32_t index, hd_task *tasks);
+/* Any thread may add a list of tasks to any queue. It must then wake threads for as many. */
+unsigned hd_ready_add(hd_ready *ready, uint32_t index, hd_task *tasks);
+
+static inline void hd_ready_wake(hd_ready *ready, unsigned tasks)
+{
+    /* Sequentially consistent: see hd_ready_add(). */
+    if (tasks > 0 && atomic_load(&ready->sleepers) > 0)
+        hd_bell_ring(&ready->bell, tasks);
+}
+
+static inline void hd_ready_push(hd_ready *ready, uint32_t index, hd_task *tasks)
+{
+    hd_ready_wake(ready, hd_ready_add(ready, index, tasks));
+}
 
 /* The first task of the thread's own queue, or of all queues where that is empty or `look_around`
  * is set. Looking costs a cache miss for each queue, which tiny launches cannot afford. */
