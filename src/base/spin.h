@@ -17,6 +17,16 @@ static inline void hd_relax(void)
 #endif
 }
 
+/* Starts to take a line from another core's cache. The built-in would only share it on x86-64. */
+static inline void hd_claim_line(const void *address)
+{
+#ifdef __x86_64__
+    __asm__("prefetchw %0" : : "m"(*(const char *)address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 /* The relaxed load keeps waiting threads from taking the cache line away from the holder. */
 static inline bool hd_try_lock(hd_spinlock *lock)
 {

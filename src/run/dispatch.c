@@ -33,6 +33,7 @@ void hd_task_finish(hd_task *task, hd_outcome outcome, hd_lane *lane, hd_task **
     while (operand) {
         /* Once released, a task may run and be reused at any moment. */
         hd_operand *next = operand->next_waiting;
+        __builtin_prefetch(next);
         hd_task_release(operand->task, 1, released);
         operand = next;
     }
@@ -205,6 +206,15 @@ bool hd_skip_stopped(hd_crew *crew)
     return any;
 }
 
+static void fetch_records(const hd_task *task)
+{
+    hd_task_claim(task);
+    if (task->write_count > 0)
+        hd_claim_line(task->operands[task->read_count].buffer);
+    const hd_operand *waiter = atomic_load_explicit(&task->waiting, memory_order_relaxed);
+    __builtin_prefetch(waiter);
+}
+
 const hd_work *hd_task_run(hd_task *task, hd_lane *lane)
 {
     hd_dispatch *dispatch = &lane->dispatch;
@@ -212,6 +222,7 @@ const hd_work *hd_task_run(hd_task *task, hd_lane *lane)
         fetch_for_send(task);
         return NULL;
     }
+    fetch_records(task);
     if (!make_room_for(task, dispatch)) {
         hd_error error;
         (void)hd_out_of_memory(&error);

@@ -23,6 +23,7 @@ static void drop_use(hd_worker *worker, hd_buffer *buffer, uint64_t use)
     if (atomic_load_explicit(&buffer->uses, memory_order_relaxed) > 0)
         return;
     hd_crew *crew = worker->crew;
+    hd_claim_line(buffer);
     hd_forget(crew->machine, &buffer->block);
     if (buffer->reserved > sizeof buffer->small && !buffer->borrowed)
         hd_pool_give(crew->machine->pool, buffer->block.host, buffer->block.bytes, buffer->numa);

@@ -2,6 +2,7 @@
 #ifndef HD_RUN_TASK_H
 #define HD_RUN_TASK_H
 
+#include "base/spin.h"
 #include "plan/commands.h"
 #include "run/buffer.h"
 
@@ -65,6 +66,13 @@ static inline void hd_task_set_offloaded(hd_task *task, bool offloaded)
     atomic_store_explicit(&task->offloaded, offloaded, memory_order_relaxed);
 }
 
+/* A record is often in another core's cache. Asked for together, its lines take the time of one. */
+static inline void hd_task_claim(const hd_task *task)
+{
+    for (size_t at = 0; at < sizeof *task; at += HD_CACHE_LINE)
+        hd_claim_line((const char *)task + at);
+}
+
 /* A stack that any thread pushes onto, and that the pump empties at once. */
 typedef _Atomic(hd_task *) hd_task_stack;
 
@@ -84,6 +92,7 @@ static inline hd_task *hd_task_stack_drain(hd_task_stack *stack)
         return NULL;
     hd_task *oldest = NULL;
     for (hd_task *task = atomic_exchange_explicit(stack, NULL, memory_order_acquire); task;) {
+        hd_task_claim(task);
         hd_task *next = task->next;
         task->next = oldest;
         oldest = task;
