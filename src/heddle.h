@@ -220,7 +220,8 @@ HEDDLE_API heddle_status heddle_check(heddle_graph *graph);
 typedef enum heddle_form { HEDDLE_TEXT, HEDDLE_JSON, HEDDLE_DOT } heddle_form;
 
 /* Collective. Simulates a run on the context's ranks, or on those of a `cluster` file unless that
- * is NULL, and has rank 0 write to `file`: a summary, the schedule, or the graph. It runs nothing.
+ * is NULL, and has rank 0 write to `file`: a summary, the schedule, or the graph. It runs none of
+ * the graph; but with no `cluster`, it times built-in routines on made-up tiles for up to a second.
  */
 HEDDLE_API heddle_status heddle_plan(heddle_graph *graph, const char *cluster, heddle_form form,
                                      FILE *file);

@@ -91,14 +91,13 @@ import json, sys
 assert sum(rank["peak_bytes"] for rank in json.load(sys.stdin)["ranks"]) < 100e6'
 done
 
-# Here, launches are timed: a calibration that is 1,000 times off does not decide the prediction.
-heddle calibrate --json | "$PYTHON" -c '
+# Here, launches are timed: a calibration of 10 MFLOP/s does not decide the prediction.
+heddle calibrate --calibration-ms 500 --json | "$PYTHON" -c '
 import json, sys
-def slowed(value):
-    if isinstance(value, dict):
-        return {k: v * 1000 if k == "seconds" else slowed(v) for k, v in value.items()}
-    return [slowed(v) for v in value] if isinstance(value, list) else value
-json.dump(slowed(json.load(sys.stdin)), sys.stdout)' >slow.json
+calibration = json.load(sys.stdin)
+for sample in calibration["cpu"]["gemm"]["f64"]:
+    sample["seconds"] = 2 * sample["size"] ** 3 / 1e7
+json.dump(calibration, sys.stdout)' >slow.json
 echo '{"nodes": [{"cores": 1, "calibration": "slow.json"}]}' >slow_node.json
 echo '{"kernels": [{"id": "A", "op": "random", "shape": [256, 256]}, {"id": "B", "op": "matmul",
        "in": ["A", "A"]}]}' >product.json
@@ -107,3 +106,10 @@ echo '{"kernels": [{"id": "A", "op": "random", "shape": [256, 256]}, {"id": "B",
     HEDDLE_CALIBRATION=slow.json heddle plan product.json --tile 64 --threads 1
 } | awk '/^lower bounds/ { s[++n] = $5 } END { exit !(n == 2 && s[2] < s[1] / 5) }' ||
     fail "plan did not time the launches"
+
+# Launches have the stack that they need, whatever the limit.
+for command in plan run; do
+    (ulimit -s 192 && heddle $command "$SOURCE_DIR/jobs/cholesky.json" --set n=700 --tile 256) ||
+        fail "$command needs a larger stack"
+done
+(ulimit -s 192 && heddle calibrate --force --calibration-ms 500) || fail "so does calibrate"

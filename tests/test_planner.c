@@ -99,6 +99,17 @@ START_TEST(lu_sends_little_more_than_its_panels)
 }
 END_TEST
 
+START_TEST(many_products_with_one_tile_spread_over_the_nodes)
+{
+    const heddle_array matrix = KERNEL("M", "abs", add_random("A", 500, 500, 1));
+    for (int i = 0; i < 1000; i++)
+        KERNEL(NULL, "matmul", matrix, add_random(NULL, 500, 1, i));
+    const model_result run = model_run(graph, (model_setup){4, 1, .tile = 512});
+    for (int node = 0; node < 4; node++)
+        ck_assert_uint_gt(run.launches[node], total(run.launches) / 5);
+}
+END_TEST
+
 START_TEST(a_wide_fan_out_forms_a_tree)
 {
     const heddle_array root = add_spin(NULL, 1e5, -1);
@@ -217,6 +228,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_chain_stays_where_its_data_is);
     tcase_add_test(tests, substitution_sends_no_tile_of_the_matrix);
     tcase_add_test(tests, lu_sends_little_more_than_its_panels);
+    tcase_add_test(tests, many_products_with_one_tile_spread_over_the_nodes);
     tcase_add_test(tests, a_wide_fan_out_forms_a_tree);
     tcase_add_loop_test(tests, a_long_chain_does_not_keep_side_work_waiting, 0, 2);
     tcase_add_test(tests, an_overrunning_launch_does_not_starve_other_work);

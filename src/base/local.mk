@@ -25,6 +25,8 @@ libcore_la_SOURCES += \
 	src/base/spin.h \
 	src/base/text.c \
 	src/base/text.h \
+	src/base/thread.c \
+	src/base/thread.h \
 	src/base/vector.c \
 	src/base/vector.h \
 	src/base/view.c \

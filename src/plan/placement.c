@@ -10,8 +10,9 @@ enum { SCOUTED_NODES = 4, HOLDERS_TRIED = 3, MOST_CANDIDATES = 32, CLINGING = 16
 /* Far faster GPUs would soon wait for a launch on some other node's core, so its time counts up to
  * so many times: once for every GAIN_PER_MARGIN by which their node is faster. */
 enum { MOST_CORE_MARGIN = 4, GAIN_PER_MARGIN = 4 };
-/* A tile anchors a launch if it has at least so many bytes, and so many times all the others'. */
-enum { LEAST_ANCHOR_BYTES = 64 << 10, ANCHOR_RATIO = 4 };
+/* A tile anchors a launch if it has at least so many bytes, and so many times all the others'.
+ * With more readers to come, copies of it repay their transfer. */
+enum { LEAST_ANCHOR_BYTES = 64 << 10, ANCHOR_RATIO = 4, MOST_ANCHORED_READERS = 32 };
 
 double hd_start_on(const hd_planner *planner, uint32_t node, uint32_t priority, double ready_s,
                    double seconds)
@@ -137,7 +138,7 @@ static void consider(choice *c, uint32_t node)
     }
 }
 
-/* A brief pass over one large tile, such as its product with a vector, is never worth sending that
+/* A brief pass over one large tile, such as its product with a vector, is not worth sending that
  * tile for, however long its holders' queues are. Gives the tile, or HD_NONE. */
 static uint32_t anchor_of(const choice *c)
 {
@@ -153,6 +154,7 @@ static uint32_t anchor_of(const choice *c)
     for (uint32_t i = 0; i < launch->write_count; i++)
         total += hd_bytes_of(c->planner, launch->writes[i].id);
     return largest >= HD_MAX(LEAST_ANCHOR_BYTES, ANCHOR_RATIO * (total - largest)) &&
+                   c->planner->tiles[anchor].readers <= MOST_ANCHORED_READERS &&
                    !hd_is_made_on_the_spot(&c->planner->tiles[anchor]) &&
                    c->cost->modelled_s < 2 * hd_transfer_seconds(c->planner, largest)
                ? anchor

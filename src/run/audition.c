@@ -1,10 +1,10 @@
 #include "run/audition.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
 #include "base/pages.h"
+#include "base/thread.h"
 #include "ops/blas_library.h"
 #include "ops/matrix.h"
 #include "run/trial.h"
@@ -165,7 +165,7 @@ hd_predictor *hd_audition(const hd_machine *machine, const hd_program *program,
             rates,
             deadline_s,
             .index = started};
-        if (pthread_create(&all[started].thread, NULL, try_program, &all[started]) != 0)
+        if (hd_thread_start(&all[started].thread, try_program, &all[started]) != 0)
             break;
     }
     for (uint32_t i = 0; i < started; i++) {

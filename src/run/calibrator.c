@@ -7,6 +7,7 @@
 
 #include "base/cache.h"
 #include "base/names.h"
+#include "base/thread.h"
 #include "io/calibration_file.h"
 #include "io/files.h"
 #include "ops/blas_library.h"
@@ -110,6 +111,32 @@ static bool print(FILE *file, void *calibration, hd_error *error)
     return true;
 }
 
+typedef struct measurement {
+    hd_machine *machine;
+    double seconds;
+    hd_calibration *calibration;
+    hd_error *error;
+    bool ok;
+} measurement;
+
+static void *measure(void *argument)
+{
+    measurement *m = argument;
+    m->ok = hd_measure_speeds(m->machine, m->seconds, m->calibration, m->error);
+    return NULL;
+}
+
+/* The caller's own stack may be too small for a launch. */
+static bool measure_on_new_thread(measurement m)
+{
+    pthread_t thread;
+    const int code = hd_thread_start(&thread, measure, &m);
+    if (code != 0)
+        return hd_fail(m.error, "cannot start a thread: %s", strerror(code));
+    pthread_join(thread, NULL);
+    return m.ok;
+}
+
 bool hd_calibrate(hd_machine *machine, const hd_settings *settings, hd_calibration **calibration,
                   hd_error *error)
 {
@@ -118,7 +145,7 @@ bool hd_calibrate(hd_machine *machine, const hd_settings *settings, hd_calibrati
         return hd_out_of_memory(error);
     const double seconds =
         1e-3 * (double)hd_or_default(settings->calibration_ms, HD_CALIBRATION_MS);
-    if (!hd_measure_speeds(machine, seconds, measured, error)) {
+    if (!measure_on_new_thread((measurement){machine, seconds, measured, .error = error})) {
         free(measured);
         return hd_fail_in(error,
                           "calibration failed, so launches are placed by the default policy");

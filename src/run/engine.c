@@ -2,13 +2,13 @@
 
 #include <limits.h>
 #include <math.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/pages.h"
 #include "base/spin.h"
+#include "base/thread.h"
 #include "ops/blas_library.h"
 
 /* An idle thread lets completions gather this long, since a round disturbs the busy ones. */
@@ -282,22 +282,13 @@ static void *serve(void *argument)
 
 static bool start_threads(hd_engine *e, hd_error *error)
 {
-    /* Signals from outside belong to the program's own threads. */
-    static const int own[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGPROF};
-    sigset_t outside;
-    sigset_t before;
-    sigfillset(&outside);
-    for (size_t i = 0; i < HD_COUNT(own); i++)
-        sigdelset(&outside, own[i]);
-    pthread_sigmask(SIG_BLOCK, &outside, &before);
     int code = 0;
     while (code == 0 && e->started <= e->crew.threads) {
         member *next = &e->members[e->started];
         next->engine = e;
-        code = pthread_create(&next->thread, NULL, serve, next);
+        code = hd_thread_start(&next->thread, serve, next);
         e->started += code == 0;
     }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
     return code == 0 ||
            hd_fail(error, "cannot start %u threads: %s", e->crew.threads, strerror(code));
 }
