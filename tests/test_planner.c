@@ -93,7 +93,7 @@ END_TEST
 
 START_TEST(lu_sends_little_more_than_its_panels)
 {
-    KERNEL("F", "lu", add_random("A", 32 * 512, 32 * 512, 1));
+    KERNEL("F", "lu", add_random("A", 16384, 16384, 1));
     const model_result run = model_run(graph, (model_setup){4, 4, .tile = 1024});
     ck_assert_uint_lt(run.large_sends, 2 * 3 * 32 * 33 / 2);
 }

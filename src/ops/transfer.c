@@ -28,7 +28,7 @@ static bool load_tile(const hd_call *call, hd_error *error)
 
 static int64_t slab_rows(int64_t columns, heddle_dtype dtype)
 {
-    return hd_ceil_div(SLAB_BYTES, columns * (int64_t)hd_dtype_size(dtype));
+    return hd_ceil_div(SLAB_BYTES, HD_MAX(columns, 1) * (int64_t)hd_dtype_size(dtype));
 }
 
 static bool store_abreast(hd_sink *sink, const hd_call *call, hd_error *error)
