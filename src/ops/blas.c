@@ -8,9 +8,9 @@
 #include "ops/matrix.h"
 
 /* The rows at which halving stops paying. */
-enum { SMALL_SOLVE = 512, SMALL_GRAM = 256, SMALL_CHOLESKY = 16 };
-/* A system is solved for a strip of its right-hand sides at a time, in bands of a few rows. */
-enum { STRIP_BYTES = 256, BAND_ROWS = 6 };
+enum { SMALL_SOLVE = 32, SMALL_GRAM = 256, SMALL_CHOLESKY = 16 };
+/* A system can be solved for a strip of its right-hand sides at a time, in bands of a few rows. */
+enum { STRIP_ROWS = 512, STRIP_BYTES = 256, BAND_ROWS = 6 };
 
 /* Calls cblas_s<name> or cblas_d<name>. Scalars are floats, which both take without loss. */
 #define BLAS(dtype, name, ...)                                                                     \
@@ -131,7 +131,7 @@ HD_VECTORISED static void solve_strip(hd_matrix t, bool lower, hd_matrix x, hd_m
 
 static void solve_in_strips(hd_matrix t, bool lower, hd_matrix b)
 {
-    _Alignas(HD_CACHE_LINE) char room[SMALL_SOLVE * STRIP_BYTES];
+    _Alignas(HD_CACHE_LINE) char room[STRIP_ROWS * STRIP_BYTES];
     const int64_t width = STRIP_BYTES / (int64_t)hd_dtype_size(b.dtype);
     for (int64_t first = 0; first < b.columns; first += width) {
         const hd_matrix strip = hd_submatrix(b, 0, first, b.rows, HD_MIN(width, b.columns - first));
@@ -145,27 +145,41 @@ static void solve_in_strips(hd_matrix t, bool lower, hd_matrix b)
     }
 }
 
-void hd_matrix_solve(hd_matrix t, bool lower, hd_matrix b)
+static void solve_by_blas(hd_matrix t, bool lower, hd_matrix b)
+{
+    const enum CBLAS_UPLO stored_half = lower != t.transposed ? CblasLower : CblasUpper;
+    if (b.columns == 1) {
+        BLAS(b.dtype, trsv, CblasRowMajor, stored_half, transposition(t), CblasNonUnit, (int)t.rows,
+             t.data, (int)t.stride, b.data, column_step(b));
+        return;
+    }
+    const hd_matrix stored = hd_transposed_if(b.transposed, b);
+    BLAS(b.dtype, trsm, CblasRowMajor, b.transposed ? CblasRight : CblasLeft, stored_half,
+         transposition(hd_transposed_if(b.transposed, t)), CblasNonUnit, (int)stored.rows,
+         (int)stored.columns, 1, t.data, (int)t.stride, b.data, (int)b.stride);
+}
+
+void hd_matrix_solve_by(hd_matrix t, bool lower, hd_matrix b, bool strips)
 {
     if (b.rows == 0 || b.columns == 0)
         return;
-    if (b.columns == 1) {
-        BLAS(b.dtype, trsv, CblasRowMajor, lower != t.transposed ? CblasLower : CblasUpper,
-             transposition(t), CblasNonUnit, (int)t.rows, t.data, (int)t.stride, b.data,
-             column_step(b));
-        return;
-    }
-    if (t.rows <= SMALL_SOLVE) {
-        solve_in_strips(t, lower, b);
+    if (b.columns == 1 || t.rows <= (strips ? STRIP_ROWS : SMALL_SOLVE)) {
+        (strips && b.columns > 1 ? solve_in_strips : solve_by_blas)(t, lower, b);
         return;
     }
     const hd_quarters quarters = hd_matrix_quarters(t);
     const hd_matrix top = hd_matrix_rows(b, 0, quarters.first.rows);
     const hd_matrix bottom = hd_matrix_rows(b, top.rows, quarters.last.rows);
     const hd_matrix early = lower ? top : bottom, late = lower ? bottom : top;
-    hd_matrix_solve(lower ? quarters.first : quarters.last, lower, early);
+    hd_matrix_solve_by(lower ? quarters.first : quarters.last, lower, early, strips);
     hd_matrix_multiply(late, -1, lower ? quarters.below : quarters.above, early, true);
-    hd_matrix_solve(lower ? quarters.last : quarters.first, lower, late);
+    hd_matrix_solve_by(lower ? quarters.last : quarters.first, lower, late, strips);
+}
+
+/* OpenBLAS's trsm, and so its potrf, keep up with its gemm on AVX2 but not on AVX-512. */
+void hd_matrix_solve(hd_matrix t, bool lower, hd_matrix b)
+{
+    hd_matrix_solve_by(t, lower, b, hd_has_wide_vectors());
 }
 
 static int64_t factor_halves(hd_matrix a)
@@ -186,7 +200,7 @@ int64_t hd_matrix_cholesky(hd_matrix a)
 {
     if (a.rows == 0)
         return 0;
-    if (a.rows > SMALL_CHOLESKY)
+    if (a.rows > SMALL_CHOLESKY && hd_has_wide_vectors())
         return factor_halves(a);
     /* Our lower triangle is the upper one of LAPACK's column-major matrix, with no copy. */
     const int n = (int)a.rows, stride = (int)a.stride;

@@ -16,6 +16,7 @@ enum {
      * Otherwise the panel stays in the second, and is so deep that C is seldom read. */
     SHALLOW_TERMS = 128,
     SHALLOW_BAND_ROWS = 384,
+    LEAST_DEEP_TERMS = 96,
     DEEP_TERMS = 512,
     WIDEST_BYTES = 256,
     MOST_ROWS = 6,
@@ -42,11 +43,12 @@ typedef struct panel {
     lookahead ahead;
     float alpha;
     bool add;
+    bool is_deep; /* it has many terms, along A's rows, and B is packed */
 } panel;
 
 typedef struct block_size {
     int rows, vectors;
-    bool partial;
+    bool partial, deep;
 } block_size;
 
 /* A block with nothing to fetch asks for a line that is there already. */
@@ -135,7 +137,7 @@ typedef struct kernel {
     ((((v)[0] + (v)[4]) + ((v)[2] + (v)[6])) + (((v)[1] + (v)[5]) + ((v)[3] + (v)[7])))
 #include "ops/direct_block.h" /* NOLINT(readability-duplicate-include) */
 
-static bool has_wide_vectors(void)
+bool hd_has_wide_vectors(void)
 {
     return __builtin_cpu_supports("avx512f");
 }
@@ -143,14 +145,14 @@ static bool has_wide_vectors(void)
 static const kernel *kernel_for(heddle_dtype dtype, int most_bits)
 {
     const bool single = dtype == HEDDLE_F32;
-    if (most_bits >= 512 && has_wide_vectors())
+    if (most_bits >= 512 && hd_has_wide_vectors())
         return single ? &kernel_512_f32 : &kernel_512_f64;
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
         return single ? &kernel_256_f32 : &kernel_256_f64;
     return NULL;
 }
 #else
-static bool has_wide_vectors(void)
+bool hd_has_wide_vectors(void)
 {
     return false;
 }
@@ -208,7 +210,7 @@ static lookahead next_panel(const hd_direct_product *product, sides most, int64_
                            hd_ceil_div(HD_MIN(most.terms, later) * stride, share), share};
     }
     const bool wraps = column + most.columns >= b->columns;
-    if (wraps && term + most.terms >= b->rows)
+    if (most.terms == SHALLOW_TERMS || (wraps && term + most.terms >= b->rows))
         return (lookahead){0};
     return (lookahead){wraps ? hd_matrix_at(*b, term + most.terms, 0)
                              : hd_matrix_at(*b, term, column + most.columns),
@@ -231,7 +233,6 @@ static void multiply_panel(const kernel *with, const hd_direct_product *product,
                .terms = HD_MIN(most.terms, a->columns - term),
                .columns = HD_MIN(most.columns, c->columns - column),
                .diagonal = product->lower ? row - column : most.columns,
-               .ahead = next_panel(product, most, term, column),
                .alpha = product->alpha,
                .add = product->add || term > 0};
     alignas(HD_CACHE_LINE) char room[DEEP_TERMS * WIDEST_BYTES];
@@ -240,6 +241,9 @@ static void multiply_panel(const kernel *with, const hd_direct_product *product,
     const bool packs = needs_packing(product, p.rows);
     hd_matrix b = hd_submatrix(product->b, term, column, p.terms, p.columns);
     p.b_term = packs ? with->width : b.stride;
+    p.is_deep = p.terms >= LEAST_DEEP_TERMS && p.a_term == 1 && p.b_term == with->width;
+    if (p.terms >= LEAST_DEEP_TERMS)
+        p.ahead = next_panel(product, most, term, column);
     for (int64_t i = 0; i <= product->repeats; i++) {
         if (packs && (i == 0 || product->b_step != 0)) {
             if (b.transposed)
@@ -316,7 +320,7 @@ static bool is_direct(const hd_direct_product *product)
     if (rows == 1 || columns == 1)
         return rows * terms * columns <= TINY_MATRIX || is_one_pass(product);
     return shortest_side(product) <= SHORT_SIDE ||
-           (shortest_side(product) <= LONG_SIDE && !product->a.transposed && has_wide_vectors());
+           (shortest_side(product) <= LONG_SIDE && !product->a.transposed && hd_has_wide_vectors());
 }
 
 bool hd_multiply_directly(const hd_direct_product *product)

@@ -17,6 +17,9 @@ typedef struct hd_direct_product {
     int64_t repeats, c_step, a_step, b_step;
 } hd_direct_product;
 
+/* Of 512 bits. */
+bool hd_has_wide_vectors(void);
+
 /* False, with nothing done, where the product is better left to BLAS: that depends on the lengths
  * and on the kind of CPU alone. */
 bool hd_multiply_directly(const hd_direct_product *product);

@@ -22,17 +22,10 @@ TARGET HD_FORMULA void NAMED(add_term)(VECTOR sums[][MOST_VECTORS], const REAL *
     }
 }
 
-HD_FORMULA void NAMED(fetch_row)(const REAL *row, int vectors)
+/* The sums stay in registers. */
+TARGET HD_FORMULA void NAMED(block)(const panel *p, int64_t first, int64_t columns, block_size size)
 {
-    UNROLLED (line, (vectors * LANES + LINE - 1) / LINE)
-        __builtin_prefetch(row + line * LINE, 0, 2);
-}
-
-/* The sums of `rows` × `vectors` stay in registers. */
-TARGET HD_FORMULA void NAMED(block)(const panel *p, int64_t first, int64_t columns, int rows,
-                                    int vectors, bool partial)
-{
-    const block_size size = {rows, vectors, partial};
+    const int rows = size.rows, vectors = size.vectors;
     const MASK mask = FIRST_LANES(columns - (vectors - 1) * LANES);
     const int64_t a_row = p->a_row, a_term = p->a_term, b_term = p->b_term, c_row = p->c_row;
     const REAL *a = (const REAL *)p->a + first * a_row, *b = p->b;
@@ -43,13 +36,14 @@ TARGET HD_FORMULA void NAMED(block)(const panel *p, int64_t first, int64_t colum
     UNROLLED (row, rows)
         UNROLLED (v, vectors)
             sums[row][v] = OP(setzero)();
-    /* The usual block takes a line of A at a time. It fetches C and the next block's A bit by bit,
+    /* A deep block takes a line of A at a time. It fetches C and the next block's A bit by bit,
      * since a burst would hold up the sums. */
-    const bool is_usual = rows == MOST_ROWS && !partial && a_term == 1 && b_term == WIDTH;
-    int64_t left = p->terms, fetched = 0;
-    for (; is_usual && left >= LINE; left -= LINE, a += LINE, b += LINE * WIDTH) {
-        if (fetched < rows)
-            NAMED(fetch_row)(c + fetched++ * c_row, vectors);
+    int64_t left = p->terms;
+    for (int64_t line = 0; size.deep && left >= LINE;
+         line++, left -= LINE, a += LINE, b += LINE * WIDTH) {
+        if (line < rows)
+            UNROLLED (i, WIDTH / LINE)
+                __builtin_prefetch(c + line * c_row + i * LINE, 0, 2);
         UNROLLED (i, LINE) {
             if (i < rows)
                 __builtin_prefetch(a + (rows + i) * a_row, 0, 2);
@@ -59,8 +53,6 @@ TARGET HD_FORMULA void NAMED(block)(const panel *p, int64_t first, int64_t colum
         }
         ahead += own.jump;
     }
-    for (; fetched < rows; fetched++)
-        NAMED(fetch_row)(c + fetched * c_row, vectors);
     for (; left > 0; left--, a += a_term, b += b_term, ahead += own.step) {
         __builtin_prefetch(ahead, 0, 2);
         NAMED(add_term)(sums, a, a_row, b, mask, size);
@@ -71,7 +63,7 @@ TARGET HD_FORMULA void NAMED(block)(const panel *p, int64_t first, int64_t colum
         UNROLLED (v, vectors) {
             REAL *to = c + row * c_row + v * LANES;
             const VECTOR sum = OP(mul)(alpha, sums[row][v]);
-            if (partial && v == vectors - 1)
+            if (size.partial && v == vectors - 1)
                 STORE_PART(to, mask, add ? OP(add)(sum, LOAD_PART(to, mask)) : sum);
             else
                 OP(storeu)(to, add ? OP(add)(sum, OP(loadu)(to)) : sum);
@@ -81,17 +73,23 @@ TARGET HD_FORMULA void NAMED(block)(const panel *p, int64_t first, int64_t colum
 TARGET HD_FORMULA void NAMED(rows)(const panel *p, int64_t first, int64_t columns, int rows)
 {
     if (columns == WIDTH)
-        NAMED(block)(p, first, columns, rows, MOST_VECTORS, false);
+        NAMED(block)(p, first, columns, (block_size){rows, MOST_VECTORS, .partial = false});
     else if (columns <= LANES)
-        NAMED(block)(p, first, columns, rows, 1, true);
+        NAMED(block)(p, first, columns, (block_size){rows, 1, .partial = true});
 #if MOST_VECTORS == 4
     else if (columns <= 2 * LANES)
-        NAMED(block)(p, first, columns, rows, 2, true);
+        NAMED(block)(p, first, columns, (block_size){rows, 2, .partial = true});
     else if (columns <= 3 * LANES)
-        NAMED(block)(p, first, columns, rows, 3, true);
+        NAMED(block)(p, first, columns, (block_size){rows, 3, .partial = true});
 #endif
     else
-        NAMED(block)(p, first, columns, rows, MOST_VECTORS, true);
+        NAMED(block)(p, first, columns, (block_size){rows, MOST_VECTORS, .partial = true});
+}
+
+/* Apart, so that it takes no registers from the loop over small blocks. */
+TARGET __attribute__((noinline)) static void NAMED(deep_block)(const panel *p, int64_t first)
+{
+    NAMED(block)(p, first, WIDTH, (block_size){MOST_ROWS, MOST_VECTORS, .deep = true});
 }
 
 TARGET static void NAMED(multiply)(const panel *p)
@@ -101,7 +99,9 @@ TARGET static void NAMED(multiply)(const panel *p)
         rows = left >= MOST_ROWS && left != 8 ? MOST_ROWS : left >= 4 ? 4 : HD_MIN(left, 2);
         const int64_t wanted = (p->diagonal + first + rows + LANES - 1) / LANES * LANES;
         const int64_t columns = HD_MIN(wanted, p->columns);
-        if (rows == MOST_ROWS)
+        if (MOST_VECTORS == 4 && p->is_deep && rows == MOST_ROWS && columns == WIDTH)
+            NAMED(deep_block)(p, first);
+        else if (rows == MOST_ROWS)
             NAMED(rows)(p, first, columns, MOST_ROWS);
         else if (rows == 4)
             NAMED(rows)(p, first, columns, 4);

@@ -85,6 +85,8 @@ void hd_matrix_add_gram(hd_matrix c, float alpha, hd_matrix a);
 
 /* b = inverse(t) b, where only t's lower triangle is read, or its upper one. */
 void hd_matrix_solve(hd_matrix t, bool lower, hd_matrix b);
+/* The same in a given way: by heddle's own `strips`, or by BLAS. */
+void hd_matrix_solve_by(hd_matrix t, bool lower, hd_matrix b, bool strips);
 
 /* Replaces the lower triangle of a, which is not `transposed`, with its Cholesky factor, and the
  * rest with anything. Gives the number of rows before the first bad pivot. */

@@ -100,7 +100,7 @@ static void check_system(heddle_dtype dtype, int64_t n, int64_t sides, int varia
             hd_store(dtype == HEDDLE_F32, hd_matrix_at(b, i, j), 0, sum);
         }
     }
-    hd_matrix_solve(t, lower, b);
+    hd_matrix_solve_by(t, lower, b, variant & 8);
     for (int64_t i = 0; i < n; i++)
         for (int64_t j = 0; j < sides; j++)
             if (hd_matrix_entry(b, i, j) != hd_matrix_entry(x, i, j))
@@ -112,7 +112,7 @@ START_TEST(triangular_systems_are_exact)
 {
     static const int64_t sizes[][2] = {{1, 2}, {5, 3}, {6, 64}, {47, 67}, {131, 33}, {517, 9}};
     for (size_t i = 0; i < HD_COUNT(sizes); i++)
-        for (int variant = 0; variant < 8; variant++)
+        for (int variant = 0; variant < 16; variant++)
             check_system(DTYPE, sizes[i][0], sizes[i][1], variant);
 }
 END_TEST
