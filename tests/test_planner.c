@@ -110,6 +110,17 @@ START_TEST(many_products_with_one_tile_spread_over_the_nodes)
 }
 END_TEST
 
+START_TEST(two_products_share_one_pass_over_a_source)
+{
+    const heddle_array x = add_random("X", 1 << 20, 64, 1);
+    KERNEL("G", "xtwx", x);
+    heddle_set_number(graph, KERNEL("b", "matmul", x, add_random("y", 1 << 20, 1, 2)), "trans_a",
+                      1);
+    const model_result run = model_run(graph, (model_setup){1, 2, .tile = 512});
+    ck_assert_uint_lt(run.peak_bytes, 128 << 20);
+}
+END_TEST
+
 START_TEST(a_wide_fan_out_forms_a_tree)
 {
     const heddle_array root = add_spin(NULL, 1e5, -1);
@@ -229,6 +240,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, substitution_sends_no_tile_of_the_matrix);
     tcase_add_test(tests, lu_sends_little_more_than_its_panels);
     tcase_add_test(tests, many_products_with_one_tile_spread_over_the_nodes);
+    tcase_add_test(tests, two_products_share_one_pass_over_a_source);
     tcase_add_test(tests, a_wide_fan_out_forms_a_tree);
     tcase_add_loop_test(tests, a_long_chain_does_not_keep_side_work_waiting, 0, 2);
     tcase_add_test(tests, an_overrunning_launch_does_not_starve_other_work);

@@ -106,6 +106,9 @@ static bool take(walk *w, uint32_t chain, const hd_launch *launch)
     const uint32_t step = w->steps[chain];
     const bool is_first = step == w->planner->chains[chain].step;
     bool ok = append(w, chain);
+    /* The last goals come first: the other readers of its inputs, before a whole tree of sums. */
+    for (uint32_t i = 0; step + 1 == launch->steps && i < launch->write_count; i++)
+        ok = ok && aim_at_readers(w, launch->writes[i].id);
     for (uint32_t i = 0; i < launch->read_count; i++)
         if (!w->tiles[launch->reads[i].id].is_live) {
             begin(w, launch->reads[i].id, w->counts_sources && is_first);
@@ -125,7 +128,6 @@ static bool take(walk *w, uint32_t chain, const hd_launch *launch)
     for (uint32_t i = 0; step + 1 == launch->steps && i < launch->write_count; i++) {
         w->tiles[launch->writes[i].id].is_whole = true;
         end_if_unread(w, launch->writes[i].id);
-        ok = ok && aim_at_readers(w, launch->writes[i].id);
     }
     if (step + 1 == launch->steps)
         w->steps[chain] = HD_NONE;
