@@ -131,8 +131,8 @@ HD_FORMULA void fetch_ahead(const hd_evaluator *evaluator, int step)
     for (uint32_t i = 0; i < sweep->in_count; i++)
         if (evaluator->values[i] != &evaluator->room[i])
             for (int64_t line = first; line < end; line++)
-                __builtin_prefetch((const char *)evaluator->values[i] + AHEAD_BYTES +
-                                   line * HD_CACHE_LINE);
+                __builtin_prefetch(
+                    (const char *)evaluator->values[i] + AHEAD_BYTES + line * HD_CACHE_LINE, 0, 2);
 }
 
 const void *hd_evaluate(hd_evaluator *evaluator, int64_t start, int64_t count, void *out)

@@ -131,7 +131,7 @@ TARGET static void NAMED(pack)(void *to, hd_matrix from, const void *weights)
 /* Up to a vector of a row, which also fetches what a later call reads. */
 TARGET HD_FORMULA VECTOR NAMED(stream)(const REAL *from, int64_t ahead_bytes, int64_t count)
 {
-    __builtin_prefetch((const char *)from + ahead_bytes);
+    __builtin_prefetch((const char *)from + ahead_bytes, 0, 2);
     return count >= LANES ? OP(loadu)(from) : LOAD_PART(from, FIRST_LANES(count));
 }
 

@@ -21,11 +21,18 @@ static void put(hd_matrix m, int64_t row, int64_t column, double value)
     hd_store(m.dtype == HEDDLE_F32, hd_matrix_at(m, row, column), 0, value);
 }
 
+HD_FORMULA void flip_row(bool single, void *row, int64_t length, int64_t step)
+{
+    for (int64_t i = 0; i < length; i++)
+        hd_store(single, row, i * step, 0 - hd_load(single, row, i * step));
+}
+
 static void flip_rows(hd_matrix c, hd_matrix signs)
 {
     for (int64_t row = 0; row < c.rows; row++)
-        for (int64_t column = 0; column < c.columns && hd_matrix_entry(signs, 0, row) < 0; column++)
-            put(c, row, column, 0 - hd_matrix_entry(c, row, column));
+        if (hd_matrix_entry(signs, 0, row) < 0)
+            HD_FOR_DTYPE(c.dtype, flip_row, hd_matrix_at(c, row, 0), c.columns,
+                         c.transposed ? c.stride : 1);
 }
 
 static void make_triangle(hd_matrix m, hd_matrix v)

@@ -58,8 +58,17 @@ HD_FORMULA void transpose_quads(float *to, int64_t to_stride, const float *from,
 HD_FORMULA void transpose_band(bool single, hd_matrix to, hd_matrix from, int64_t first, int rows)
 {
     const int edge = single ? 4 : 2;
+    to.dtype = from.dtype = single ? HEDDLE_F32 : HEDDLE_F64;
+    to.transposed = from.transposed = false;
     int64_t column = 0;
     for (; rows >= edge && column + edge <= from.columns; column += edge) {
+        /* No hardware fetches ahead for so many streams. The source's rows take turns. */
+        const int64_t later = first + 2L * BAND_ROWS, turn = later + column / edge * 2 % BAND_ROWS;
+#pragma GCC unroll 4
+        for (int i = 0; i < edge; i++)
+            __builtin_prefetch(hd_matrix_at(to, column + i, later), 0, 2);
+        __builtin_prefetch(hd_matrix_at(from, turn, column), 0, 2);
+        __builtin_prefetch(hd_matrix_at(from, turn + 1, column), 0, 2);
 #pragma GCC unroll 4
         for (int row = 0; row < rows; row += edge) {
             const int64_t target = column * to.stride + first + row;
