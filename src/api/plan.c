@@ -21,23 +21,22 @@ enum { WORTH_TIMING = 4096, TIMED_LAUNCHES = 300000 };
 #define WAKING_SECONDS 0.4e-3
 #define HANDLING_SECONDS 4e-6
 
-/* What a byte of memory costs when it is first touched, which varies widely between machines. */
+/* What a byte of memory costs when it is first touched, which varies widely between machines. It is
+ * the quickest page's: on a virtual machine some are far slower, but not once they have been used.
+ */
 static double time_fresh_memory(void)
 {
     enum { PAGES = 8, STRIDE = 4096 };
     volatile char *memory = hd_table(PAGES, HD_HUGE_PAGE);
-    double sum_s = 0;
-    double most_s = 0;
+    double least_s = memory ? INFINITY : 0;
     for (size_t page = 0; memory && page < PAGES; page++) {
         const double start_s = hd_now();
         for (size_t at = 0; at < HD_HUGE_PAGE; at += STRIDE)
             memory[page * HD_HUGE_PAGE + at] = 1;
-        const double seconds = hd_now() - start_s;
-        sum_s += seconds;
-        most_s = fmax(most_s, seconds);
+        least_s = fmin(least_s, hd_now() - start_s);
     }
     free((void *)memory);
-    return (sum_s - most_s) / (PAGES - 1) / HD_HUGE_PAGE;
+    return least_s / HD_HUGE_PAGE;
 }
 
 /* A calibration of the whole host also serves the ranks that share it. */
@@ -63,7 +62,6 @@ static bool model_here(heddle *context, bool is_all, hd_cluster_model *model, bo
         return false;
     for (size_t i = 0; calibration && i < model->groups.count; i++)
         hd_calibrate_group(&model->groups.items[i], calibration);
-    model->fresh_byte_s = is_all ? time_fresh_memory() : 0;
     *is_calibrated = calibration != NULL;
     free(calibration);
     return true;
@@ -138,6 +136,7 @@ static bool time_here(heddle *context, const hd_program *program, double tiling_
     model->survey_s += tiling_s + WAKING_SECONDS;
     model->handling_s = HANDLING_SECONDS;
     model->timed = hd_audition(&context->machine, program, &model->groups.items[0].rates);
+    model->fresh_byte_s = time_fresh_memory();
     return model->timed || hd_fail(&context->error, "out of memory or threads");
 }
 

@@ -12,7 +12,7 @@
 #include "ops/triangular.h"
 
 /* With fewer rows, or more right-hand sides, the rounds cost what f32 saves. */
-enum { LEAST_ROWS = 1536, ROWS_PER_SIDE = 256, MOST_ROUNDS = 10 };
+enum { LEAST_ROWS = 1536, ROWS_PER_SIDE = 256, USUAL_ROUNDS = 3, MOST_ROUNDS = 10 };
 
 typedef enum outcome { GOES_ON, CONVERGED, GAVE_UP } outcome;
 
@@ -73,13 +73,16 @@ static bool has_outcome(const hd_call *call, hd_error *error)
 
 static const hd_routine outcome_routine = {.name = "has_outcome", .cpu = has_outcome};
 
-static bool decide(const hd_lowering *lowering, hd_tile state, outcome wanted, uint32_t *guard)
+static bool decide(const hd_lowering *lowering, hd_tile state, outcome wanted, bool is_likely,
+                   uint32_t *guard)
 {
     hd_tile verdict;
-    if (!hd_add_small_launch(lowering,
-                             &(hd_small_launch){&outcome_routine, wanted, HD_STAGE_DECIDES,
-                                                .dtype = HEDDLE_F32, .reads = {state}},
-                             &verdict))
+    if (!hd_add_small_launch(
+            lowering,
+            &(hd_small_launch){&outcome_routine, wanted,
+                               HD_STAGE_DECIDES | (is_likely ? HD_STAGE_LIKELY : 0U),
+                               .dtype = HEDDLE_F32, .reads = {state}},
+            &verdict))
         return false;
     *guard = verdict.id;
     return true;
@@ -200,14 +203,14 @@ static bool refine(const hd_lowering *lowering, const hd_factors *factors, const
             return false;
         add_version(solutions, round.x, guard);
         add_version(&states, (hd_grid){state.layout, state.id}, guard);
-        if (!decide(lowering, state, GOES_ON, &guard))
+        if (!decide(lowering, state, GOES_ON, assessing.flags + 1 < USUAL_ROUNDS, &guard))
             return false;
         hd_only_if(lowering, guard);
     }
     hd_grid last;
     return hd_new_grid_like(lowering, states.grids[0], &last) &&
            pick_latest(lowering, &states, last) &&
-           decide(lowering, hd_tile_of(last, 0), GAVE_UP, gave_up);
+           decide(lowering, hd_tile_of(last, 0), GAVE_UP, false, gave_up);
 }
 
 static bool factorise(const hd_lowering *lowering, hd_grid a, uint32_t flags, hd_factors *factors)

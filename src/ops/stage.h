@@ -112,7 +112,9 @@ enum {
      * output has no data, and it must only tell the other members so. */
     HD_STAGE_GANG = 32,
     /* Its tiles stay on their nodes for the graph's next run, which then skips the stage. */
-    HD_STAGE_KEPT = 64
+    HD_STAGE_KEPT = 64,
+    /* Its verdict is usually "yes", which a simulation then assumes. */
+    HD_STAGE_LIKELY = 128
 };
 
 typedef struct hd_stage_spec {

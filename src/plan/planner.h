@@ -55,7 +55,9 @@ double hd_planner_estimate_scale(const hd_planner *planner, const hd_stage *stag
 /* What a launch usually reports, for rehearsals and simulations. */
 static inline uint8_t hd_expected_outcome(const hd_stage *stage)
 {
-    return stage->flags & HD_STAGE_DECIDES ? HD_RAN_AND_SAID_NO : HD_RAN;
+    return (stage->flags & (HD_STAGE_DECIDES | HD_STAGE_LIKELY)) == HD_STAGE_DECIDES
+               ? HD_RAN_AND_SAID_NO
+               : HD_RAN;
 }
 
 /* Gives the time that was predicted for the launch. */
