@@ -4,22 +4,17 @@
  *     job JOB OUT_DIR [NAME=NUMBER...]
  *
  * Loading, checking, planning and running the graph all count. */
-#include <math.h>
+#include "bench/timed.h"
 
-#include "base/clock.h"
-#include "bench/peer.h"
-#include "heddle.h"
+typedef struct job {
+    const char *path;
+    heddle_job_options options;
+} job;
 
-enum { REPEATS = 3 };
-
-static double job_seconds(heddle *context, const char *path, const heddle_job_options *options)
+static void load(heddle_graph *graph, const void *subject)
 {
-    const double start = hd_now();
-    heddle_graph *graph = heddle_graph_create(context);
-    heddle_load(graph, path, options);
-    const heddle_status status = heddle_run(graph);
-    heddle_graph_destroy(graph);
-    return status == HEDDLE_OK ? hd_now() - start : NAN;
+    const job *wanted = subject;
+    heddle_load(graph, wanted->path, &wanted->options);
 }
 
 int main(int argc, char **argv)
@@ -28,18 +23,7 @@ int main(int argc, char **argv)
         (void)fputs("usage: job JOB OUT_DIR [NAME=NUMBER...]\n", stderr);
         return 2;
     }
-    const heddle_job_options options = {argv[2], (const char *const *)argv + 3,
-                                        .param_count = (size_t)argc - 3};
-    heddle *context = heddle_create();
-    double best = INFINITY;
-    for (int trial = 0; trial < REPEATS && !isnan(best); trial++) {
-        const double seconds = job_seconds(context, argv[1], &options);
-        best = seconds >= best ? best : seconds;
-    }
-    if (isnan(best))
-        (void)fprintf(stderr, "job: %s\n", heddle_error(context));
-    else if (heddle_rank(context) == 0)
-        peer_print(best, "defaults");
-    heddle_destroy(context);
-    return isnan(best) ? 1 : 0;
+    const job wanted = {argv[1],
+                        {argv[2], (const char *const *)argv + 3, .param_count = (size_t)argc - 3}};
+    return time_graph("job", load, &wanted, 1);
 }

@@ -3,25 +3,21 @@
  *     launches independent|chain COUNT
  *
  * Prints the seconds per launch. Building, checking, planning and running the graph all count. */
-#include <math.h>
 #include <string.h>
 
-#include "base/clock.h"
-#include "bench/peer.h"
-#include "heddle.h"
+#include "bench/timed.h"
 
-enum { REPEATS = 3 };
+typedef struct launches {
+    bool chain;
+    int count;
+} launches;
 
-static double seconds_per_launch(heddle *context, bool chain, int count)
+static void add_launches(heddle_graph *graph, const void *subject)
 {
-    const double start = hd_now();
-    heddle_graph *graph = heddle_graph_create(context);
+    const launches wanted = *(const launches *)subject;
     heddle_array last = -1;
-    for (int i = 0; i < count; i++)
-        last = heddle_kernel(graph, NULL, "spin", chain && i > 0, &last);
-    const heddle_status status = heddle_run(graph);
-    heddle_graph_destroy(graph);
-    return status == HEDDLE_OK ? (hd_now() - start) / count : NAN;
+    for (int i = 0; i < wanted.count; i++)
+        last = heddle_kernel(graph, NULL, "spin", wanted.chain && i > 0, &last);
 }
 
 int main(int argc, char **argv)
@@ -32,16 +28,5 @@ int main(int argc, char **argv)
         (void)fputs("usage: launches independent|chain COUNT\n", stderr);
         return 2;
     }
-    heddle *context = heddle_create();
-    double best = INFINITY;
-    for (int trial = 0; trial < REPEATS && !isnan(best); trial++) {
-        const double seconds = seconds_per_launch(context, chain, count);
-        best = seconds >= best ? best : seconds;
-    }
-    if (isnan(best))
-        (void)fprintf(stderr, "launches: %s\n", heddle_error(context));
-    else
-        peer_print(best, "defaults");
-    heddle_destroy(context);
-    return isnan(best) ? 1 : 0;
+    return time_graph("launches", add_launches, &(launches){chain, count}, count);
 }

@@ -39,12 +39,12 @@ endif
 
 EXTRA_PROGRAMS += bench/launches
 CLEANFILES += bench/launches
-bench_launches_SOURCES = bench/launches.c bench/peer.h
+bench_launches_SOURCES = bench/launches.c bench/peer.h bench/timed.h
 bench_launches_LDADD = libcore.la
 
 EXTRA_PROGRAMS += bench/job
 CLEANFILES += bench/job
-bench_job_SOURCES = bench/job.c bench/peer.h
+bench_job_SOURCES = bench/job.c bench/peer.h bench/timed.h
 bench_job_LDADD = libcore.la
 
 EXTRA_DIST += bench/array_rows.py bench/array_work.py bench/peer_arrays.py

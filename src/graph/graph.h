@@ -138,6 +138,14 @@ static inline double hd_array_bytes(const hd_array *array)
     return (double)hd_shape_size(&array->shape) * (double)hd_dtype_size(array->dtype);
 }
 
+static inline double hd_graph_bytes(const hd_graph *graph)
+{
+    double bytes = 0;
+    for (size_t i = 0; i < graph->arrays.count; i++)
+        bytes += hd_array_bytes(&graph->arrays.items[i]);
+    return bytes;
+}
+
 static inline uint32_t hd_result_count(const hd_signature *signature)
 {
     uint32_t count = 1;

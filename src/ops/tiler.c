@@ -35,10 +35,20 @@ typedef struct pass {
     array_notes *notes;
     hd_grid *grids;
     hd_tile *tokens; /* for arrays that an `after` waits for */
-    bool has_needs;
     HD_VECTOR(hd_need) needs;
     HD_VECTOR(hd_grid) inputs;
 } pass;
+
+static bool has_narrow_arrays(const pass *p)
+{
+    return p->widened != p->stored;
+}
+
+/* Most graphs of very many kernels take their inputs as they are. */
+static bool has_needs(const pass *p, const hd_kernel *kernel)
+{
+    return hd_op_of(kernel)->needs || has_narrow_arrays(p);
+}
 
 /* Points the lowering at a kernel, and asks its op how it wants its inputs. */
 static bool turn_to(pass *p, uint32_t index)
@@ -66,9 +76,7 @@ static bool turn_to(pass *p, uint32_t index)
         p->reader.input_count = group->input_count;
     }
     kernel = &p->reader;
-    /* Most graphs of very many kernels take their inputs as they are. */
-    p->has_needs = hd_op_of(kernel)->needs || p->widened != p->stored;
-    if (!p->has_needs)
+    if (!has_needs(p, kernel))
         return true;
     if (!hd_vector_reserve(&p->needs, kernel->input_count))
         return hd_out_of_memory(lowering->error);
@@ -159,7 +167,7 @@ static bool supply_inputs(pass *p)
     p->lowering.inputs = p->inputs.items;
     for (uint32_t i = 0; i < kernel->input_count; i++) {
         p->inputs.items[i] = p->grids[kernel->inputs[i]];
-        if (!p->has_needs)
+        if (!has_needs(p, kernel))
             continue;
         hd_need need = p->needs.items[i];
         if (!hd_op_of(kernel)->takes_narrow)
@@ -247,7 +255,7 @@ static bool lower(pass *p, uint32_t index)
     start_stages_of(p, kernel);
     p->lowering.results = &p->grids[kernel->first_result];
     bool ok = true;
-    const bool has_narrow = p->widened != p->stored;
+    const bool has_narrow = has_narrow_arrays(p);
     for (uint32_t i = 0; ok && has_narrow && i < p->reader.input_count; i++)
         ok = hd_convert_grid(&p->lowering, p->needs.items[i].dtype, &p->inputs.items[i]);
     ok = ok && (p->lowering.group ? lower_root(p, last) : hd_op_of(kernel)->lower(&p->lowering)) &&

@@ -53,20 +53,20 @@ static double least_need(const hd_graph *graph, const uint32_t *order, hd_setup 
  * all arrays fit at once. */
 static int64_t coarse_edge(const hd_graph *graph, int64_t tile, double memory)
 {
-    double total = 0;
+    if (hd_graph_bytes(graph) <= memory)
+        return 0;
     double largest = 0;
     int64_t edge = INT64_MAX;
     for (size_t i = 0; i < graph->arrays.count; i++) {
         const hd_array *array = &graph->arrays.items[i];
         const double size = (double)hd_shape_size(&array->shape);
-        const double bytes = size * (double)hd_dtype_size(array->dtype);
-        total += bytes;
+        const double bytes = hd_array_bytes(array);
         largest = HD_MAX(largest, size);
         for (int axis = 0; bytes > memory / NEGLIGIBLE && axis < array->shape.ndim; axis++)
             if (array->shape.dim[axis] > tile)
                 edge = HD_MIN(edge, array->shape.dim[axis] / LEAST_ACROSS);
     }
-    return total <= memory ? 0 : HD_MIN(edge, (int64_t)ceil(sqrt(largest) / ACROSS));
+    return HD_MIN(edge, (int64_t)ceil(sqrt(largest) / ACROSS));
 }
 
 bool hd_glance(const hd_graph *graph, const uint32_t *order, const hd_setup *setup,

@@ -51,14 +51,6 @@ static int64_t default_tile(const hd_graph *graph, double processors, bool on_gp
     return (int64_t)(fmax(fmin(edge, sqrt(room / sizeof(double))), 64) / 64) * 64;
 }
 
-static double all_bytes(const hd_graph *graph)
-{
-    double bytes = 0;
-    for (size_t i = 0; i < graph->arrays.count; i++)
-        bytes += hd_array_bytes(&graph->arrays.items[i]);
-    return bytes;
-}
-
 void hd_set_up_for(const hd_graph *graph, const hd_node *nodes, bool with_gpus, hd_setup *setup)
 {
     double cores = 0, memory = 0;
@@ -71,7 +63,7 @@ void hd_set_up_for(const hd_graph *graph, const hd_node *nodes, bool with_gpus, 
         setup->gpus += with_gpus ? node->gpus : 0;
     }
     const bool is_frugal = setup->settings->strategy == HD_LEAST_MEMORY;
-    setup->spare_room = !is_frugal && 2 * all_bytes(graph) < memory ? (uint64_t)room : 0;
+    setup->spare_room = !is_frugal && 2 * hd_graph_bytes(graph) < memory ? (uint64_t)room : 0;
     setup->tile = setup->settings->tile ? (int64_t)setup->settings->tile
                                         : default_tile(graph, setup->gpus ? setup->gpus : cores,
                                                        setup->gpus > 0, room);
